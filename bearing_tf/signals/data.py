@@ -1,0 +1,86 @@
+"""The two data types: one continuous recording, and a life seen through short snapshots."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """One channel of continuous vibration.
+
+    Attributes:
+        name: What to call it in tables and figures.
+        signal: Acceleration, shape `(samples,)`.
+        sample_rate_hz: Samples a second.
+        shaft_rpm: Shaft speed, where known.
+        fault: `healthy`, `inner`, `outer` or `ball`, where known.
+    """
+
+    name: str
+    signal: np.ndarray = field(repr=False)
+    sample_rate_hz: float
+    shaft_rpm: float | None = None
+    fault: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The life of one bearing. It holds no label, so a method that is given one cannot peek.
+
+    Attributes:
+        name: What to call it in tables and figures.
+        snapshots: Acceleration, shape `(snapshots, samples, channels)`.
+        times_s: When each snapshot was taken. A lost snapshot leaves a gap here.
+        sample_rate_hz: Samples a second within a snapshot.
+        end_s: When the run ended, T_e of eq. 7: the last of `times_s` unless snapshots were lost.
+        problems: One line for each snapshot, or range of them, that could not be read.
+    """
+
+    name: str
+    snapshots: np.ndarray = field(repr=False)
+    times_s: np.ndarray = field(repr=False)
+    sample_rate_hz: float
+    end_s: float
+    problems: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.snapshots.ndim != 3 or not self.snapshots.size:
+            raise ValueError(
+                f"{self.name}: snapshots must have shape (snapshots, samples, channels) and not be "
+                f"empty, but the shape is {self.snapshots.shape}."
+            )
+        if self.times_s.shape != (len(self),) or not (np.diff(self.times_s) > 0).all():
+            raise ValueError(f"{self.name}: times_s must hold {len(self)} increasing times.")
+        if not self.end_s >= self.times_s[-1]:
+            raise ValueError(f"{self.name}: end_s is {self.end_s}, before the last snapshot.")
+        finite = np.isfinite(self.snapshots).all(axis=(1, 2))
+        if not finite.all():
+            raise ValueError(
+                f"{self.name}: snapshot {finite.argmin()} holds NaN or infinity; "
+                "leave it out of both snapshots and times_s."
+            )
+
+    def __len__(self) -> int:
+        return len(self.snapshots)
+
+    @classmethod
+    def from_array(
+        cls, name: str, snapshots: np.ndarray, *, sample_rate_hz: float, interval_s: float
+    ) -> "Run":
+        """Make a run of evenly spaced snapshots, `(snapshots, samples[, channels])`."""
+        snapshots = np.asarray(snapshots, dtype=np.float32)
+        if snapshots.ndim == 2:
+            snapshots = snapshots[..., None]
+        times_s = np.arange(len(snapshots)) * float(interval_s)
+        return cls(name, snapshots, times_s, sample_rate_hz, times_s.max(initial=0.0))
+
+    def until(self, end_s: float) -> "Run":
+        """The run as if it had been stopped at `end_s`."""
+        kept = slice(np.searchsorted(self.times_s, end_s, side="right"))
+        return replace(
+            self,
+            snapshots=self.snapshots[kept],
+            times_s=self.times_s[kept],
+            end_s=min(end_s, self.end_s),
+        )

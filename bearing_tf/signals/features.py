@@ -1,0 +1,61 @@
+"""The handful of numbers that an engineer would compute before reaching for a network."""
+
+import numpy as np
+import scipy.fft
+
+from bearing_tf.signals.spectra import TINY
+
+FEATURE_NAMES = (
+    "mean",
+    "rms",
+    "peak",
+    "skewness",
+    "kurtosis",
+    "crest_factor",
+    "shape_factor",
+    "impulse_factor",
+    "centroid_hz",
+    "bandwidth_hz",
+    "spectral_entropy",
+)
+
+
+def rms(snapshots: np.ndarray) -> np.ndarray:
+    """Root mean square about the mean, along axis 1."""
+    return snapshots.std(axis=1)
+
+
+def plain_features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
+    """The eleven `FEATURE_NAMES` of each row: `(windows, samples)` to `(windows, 11)`."""
+    blocks = range(0, len(windows), 64)  # small enough to stay in the processor's cache
+    return np.vstack([_features(windows[at : at + 64], sample_rate_hz) for at in blocks])
+
+
+def _features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
+    mean = windows.mean(axis=1, dtype=np.float64)
+    centred = windows - mean[:, None]
+    level = rms(centred) + TINY
+    peak = np.abs(centred).max(axis=1)
+    rectified = np.abs(centred).mean(axis=1) + TINY
+    standard = centred / level[:, None]
+    square = standard**2
+
+    frequencies_hz = scipy.fft.rfftfreq(windows.shape[1], 1 / sample_rate_hz)
+    share = np.abs(scipy.fft.rfft(standard)) ** 2 + TINY
+    share /= share.sum(axis=1, keepdims=True)
+    centroid_hz = share @ frequencies_hz
+    return np.column_stack(
+        [
+            mean,
+            level,
+            peak,
+            (square * standard).mean(axis=1),
+            (square**2).mean(axis=1),
+            peak / level,
+            level / rectified,
+            peak / rectified,
+            centroid_hz,
+            np.sqrt((share * (frequencies_hz - centroid_hz[:, None]) ** 2).sum(axis=1)),
+            -(share * np.log(share)).sum(axis=1),
+        ]
+    )

@@ -1,0 +1,51 @@
+"""Spectra of snapshots and recordings."""
+
+import numpy as np
+import scipy.fft
+import scipy.signal
+
+TINY = 1e-30  # keeps the logarithm of a dead channel finite
+
+
+def band_levels(snapshots: np.ndarray, bands: int = 64) -> np.ndarray:
+    """The natural logarithm of the power in equal bands from 0 Hz to half the sample rate.
+
+    The mean is removed first. Summed over bands, the power is the snapshot's variance.
+
+    Args:
+        snapshots: Shape `(snapshots, samples, channels)`.
+        bands: How many bands. 64 are 200 Hz wide at 25.6 kHz.
+
+    Returns:
+        Shape `(snapshots, bands, channels)`.
+    """
+    count, samples, channels = snapshots.shape
+    if samples < 2 * bands:
+        raise ValueError(f"{bands} bands need {2 * bands} samples, but a snapshot has {samples}.")
+    # A short taper stops leakage, yet still counts an impact near either end.
+    taper = scipy.signal.get_window(("tukey", 0.1), samples)
+    taper = (taper * np.sqrt(2 / (samples * np.sum(taper**2)))).astype(np.float32)
+    edges = np.arange(bands) * (samples // 2) // bands
+    power = np.empty((count, channels, bands), np.float32)
+    for start in range(0, count, 64):  # blocks that stay in the processor's cache
+        block = np.array(snapshots[start : start + 64].swapaxes(1, 2), np.float32, order="C")
+        block -= block.mean(axis=-1, keepdims=True)
+        lines = np.abs(scipy.fft.rfft(block * taper)[..., 1:]) ** 2
+        power[start : start + 64] = np.add.reduceat(lines, edges, axis=-1)
+    return np.log(power.swapaxes(1, 2) + TINY)
+
+
+def envelope_spectrum(
+    signal: np.ndarray, sample_rate_hz: float, band_hz: tuple[float, float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """How strongly, and how often, the vibration within one band swells and fades.
+
+    Returns:
+        Frequencies in Hz, and the envelope's amplitude at each, in the signal's unit.
+    """
+    band_pass = scipy.signal.butter(4, band_hz, "bandpass", fs=sample_rate_hz, output="sos")
+    envelope = np.abs(scipy.signal.hilbert(scipy.signal.sosfiltfilt(band_pass, signal)))
+    frequencies_hz, power = scipy.signal.periodogram(
+        envelope, sample_rate_hz, window="hann", scaling="spectrum"
+    )
+    return frequencies_hz, np.sqrt(2 * power)

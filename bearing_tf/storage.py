@@ -1,0 +1,40 @@
+"""Where files go, and how to write one so that no reader ever sees half of it."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+PathLike = str | os.PathLike[str]
+
+
+def data_folder() -> Path:
+    """The folder of the data sets: `BEARING_TF_DATA`, a checkout's `data/`, or the system's."""
+    if named := os.environ.get("BEARING_TF_DATA"):
+        return Path(named).expanduser()
+    checkout = Path(__file__).resolve().parents[1]
+    if (checkout / "pyproject.toml").exists():
+        return checkout / "data"
+    return platformdirs.user_data_path("bearing_tf")
+
+
+def cache_folder() -> Path:
+    """The folder of what can be computed again: `BEARING_TF_CACHE`, or the system's."""
+    named = os.environ.get("BEARING_TF_CACHE")
+    return Path(named).expanduser() if named else platformdirs.user_cache_path("bearing_tf")
+
+
+@contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,17 @@
+name: bearing-tf
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12  # conda-forge's default Python can be too new for TensorFlow's wheels
+  - pip
+  - pip:  # conda-forge's TensorFlow lags, so the stack comes from pip; pyproject.toml has the bounds
+      - tensorflow
+      - keras
+      - numpy
+      - scipy
+      - scikit-learn
+      - matplotlib
+      - jupyterlab
+      - nbval
+      - -e .[test]
