@@ -22,7 +22,7 @@ FEATURE_NAMES = (
 
 def rms(snapshots: np.ndarray) -> np.ndarray:
     """Root mean square about the mean, along axis 1."""
-    return snapshots.std(axis=1)
+    return np.ascontiguousarray(np.moveaxis(snapshots, 1, -1)).std(axis=-1)  # far faster last
 
 
 def plain_features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The papers' protocols and ours. Each takes data and returns a tidy table."""

@@ -1,0 +1,83 @@
+"""Repeat a task over a grid through joblib, and keep what has finished."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import joblib
+import keras
+import pandas as pd
+from tqdm import tqdm
+
+from bearing_tf.storage import atomic_path, cache_folder
+
+Row = dict[str, Any]
+_COMPUTING_PARTS = ("signals", "datasets", "layers", "rul", "diagnosis", "experiments")
+
+
+def sweep(
+    task: Callable[..., list[Row]], data: Any, grid: Sequence[Row], *, resume: bool = False
+) -> pd.DataFrame:
+    """Stack the rows of `task(data, **settings)` for each settings of the grid, in its order.
+
+    `joblib.parallel_config` says where the tasks run.
+
+    Args:
+        task: Returns rows of plain values. A NaN is a result like any other, and is kept.
+        data: What all tasks share.
+        grid: The settings of each task.
+        resume: Keep each finished task, and reuse it while the data, its settings, this library's
+            code and the versions beneath are the same. Nothing is kept of a task that involves a
+            function of your own, since we could not tell when it changes.
+    """
+    paths = _paths(task, data, grid) if resume else [None] * len(grid)
+    results = {at: json.loads(p.read_text()) for at, p in enumerate(paths) if p and p.exists()}
+    pending = [at for at in range(len(grid)) if at not in results]
+    finished = joblib.Parallel(return_as="generator_unordered")(
+        joblib.delayed(_numbered)(at, task, data, grid[at]) for at in pending
+    )
+    progress = tqdm(finished, total=len(grid), initial=len(results), disable=not resume)
+    for at, rows in progress:
+        results[at] = rows
+        if path := paths[at]:
+            with suppress(OSError), atomic_path(path) as scratch:
+                scratch.write_text(json.dumps(rows, default=lambda number: number.item()))
+    return pd.DataFrame([row for at in range(len(grid)) for row in results[at]])
+
+
+def _numbered(at: int, task: Callable, data: Any, settings: Row) -> tuple[int, list[Row]]:
+    return at, task(data, **settings)
+
+
+def _paths(task: Callable, data: Any, grid: Sequence[Row]) -> list[Path | None]:
+    shared = (_code_stamp(), joblib.hash(data, coerce_mmap=True))
+
+    def path(settings: Row) -> Path | None:
+        try:
+            described = json.dumps([task, settings], sort_keys=True, default=_own_function)
+        except TypeError:
+            return None
+        return cache_folder() / "sweeps" / f"{joblib.hash((shared, described))}.json"
+
+    return [path(settings) for settings in grid]
+
+
+def _own_function(value: Any) -> str:
+    """The name of a function at the top of one of our modules, which the code stamp covers."""
+    name = f"{getattr(value, '__module__', '')}.{getattr(value, '__qualname__', '<')}"
+    if not name.startswith("bearing_tf.") or "<" in name or hasattr(value, "__wrapped__"):
+        raise TypeError(name)
+    return name
+
+
+@cache
+def _code_stamp() -> str:
+    package = Path(__file__).parents[1]
+    files = sorted(file for part in _COMPUTING_PARTS for file in (package / part).rglob("*.py"))
+    libraries = ("keras", "numpy", "scipy", "scikit-learn")
+    versions = [keras.backend.backend(), *map(metadata.version, libraries)]
+    return joblib.hash((versions, [file.read_bytes() for file in files]))

@@ -1,0 +1,44 @@
+"""What a trained model must know about its input, kept inside its `.keras` file."""
+
+from typing import Any
+
+import keras
+
+from bearing_tf.layers.mmd import Tensor
+
+FORMAT_VERSION = 1
+
+
+@keras.saving.register_keras_serializable("bearing_tf")
+class Facts(keras.layers.Layer):
+    """Passes its input through, and carries facts such as the sample rate into the saved file."""
+
+    def __init__(
+        self, facts: dict[str, Any], format_version: int = FORMAT_VERSION, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.facts = facts
+        self.format_version = format_version
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return inputs
+
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
+        return input_shape
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"facts": self.facts, "format_version": self.format_version}
+
+
+def facts_of(model: keras.Model, kind: str) -> dict[str, Any]:
+    """The facts of a model, which must be of this kind and of a format that we can read."""
+    for layer in model.layers:
+        if isinstance(layer, Facts):
+            if layer.format_version > FORMAT_VERSION:
+                raise ValueError(
+                    f"The model has format {layer.format_version}, but this bearing_tf reads up "
+                    f"to {FORMAT_VERSION}; upgrade bearing_tf."
+                )
+            if layer.facts["kind"] == kind:
+                return dict(layer.facts)
+    raise ValueError(f"The model {model.name!r} is not a bearing_tf {kind}.")

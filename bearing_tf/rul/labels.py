@@ -1,0 +1,85 @@
+"""Relative remaining life (eq. 7), and the transfer problem that every method is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bearing_tf.signals import Run
+
+
+def relative_rul(run: Run, onset_s: float | None) -> np.ndarray:
+    """1 up to the onset T_s, then 1 - (T - T_s) / (T_e - T_s). With no onset, 1 throughout."""
+    if onset_s is None:
+        return np.ones(len(run), np.float32)
+    if not onset_s < run.end_s:
+        raise ValueError(f"onset_s is {onset_s}, but {run.name} ends at {run.end_s} s.")
+    used = (run.times_s - onset_s) / (run.end_s - onset_s)
+    return np.minimum(1, 1 - used).astype(np.float32)
+
+
+def degrading(run: Run, onset_s: float | None) -> np.ndarray:
+    """Which snapshots come after the onset."""
+    return run.times_s > (np.inf if onset_s is None else onset_s)
+
+
+def gate(prediction: np.ndarray, run: Run, onset_s: float | None) -> np.ndarray:
+    """Answer 1 until stage 1 has found the onset (the paper's section 2.3)."""
+    return np.where(degrading(run, onset_s), prediction, 1.0)
+
+
+def balanced_shares(stages: Sequence[np.ndarray]) -> np.ndarray:
+    """A share for each snapshot of several runs, equal by run and, in a run, by stage.
+
+    Args:
+        stages: For each run, which snapshots are degrading.
+    """
+    shares = [1 / np.where(late, late.sum(), (~late).sum()) for late in stages]
+    return np.concatenate([share / share.sum() for share in shares]) / len(stages)
+
+
+def check_alike(runs: Sequence[Run]) -> None:
+    """Refuse runs whose spectra would not line up, band for band and channel for channel."""
+    if not runs:
+        raise ValueError("At least one run is needed.")
+    for run in runs:
+        check_input(run, input_facts(runs[0]))
+
+
+def input_facts(run: Run) -> dict[str, float]:
+    """What another run must share with this one to go through the same model."""
+    _, samples, channels = run.snapshots.shape
+    return {"sample_rate_hz": float(run.sample_rate_hz), "samples": samples, "channels": channels}
+
+
+def check_input(run: Run, facts: dict[str, float]) -> None:
+    """Refuse a run that was recorded otherwise than a model's training runs."""
+    for name, value in input_facts(run).items():
+        if value != facts[name]:
+            raise ValueError(
+                f"{run.name} has {name} = {value}, but the training runs have {facts[name]}; "
+                "resample or cut it to match."
+            )
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Source runs and a target run, each with the onset that stage 1 found (or `None`).
+
+    A method is a function from a problem and a seed to the relative RUL of each target snapshot.
+    """
+
+    sources: Sequence[Run]
+    source_onsets_s: Sequence[float | None]
+    target: Run
+    target_onset_s: float | None
+
+    def __post_init__(self) -> None:
+        check_alike([*self.sources, self.target])
+        if all(onset_s is None for onset_s in self.source_onsets_s):
+            raise ValueError("No source run degrades, so there is no remaining life to learn from.")
+
+    def source_labels(self) -> list[np.ndarray]:
+        """Eq. 7 for each source run."""
+        pairs = zip(self.sources, self.source_onsets_s, strict=True)
+        return [relative_rul(run, onset_s) for run, onset_s in pairs]

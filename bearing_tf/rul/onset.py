@@ -1,0 +1,83 @@
+"""Stage 1: a CNN classifier finds the incipient-fault point (Li et al. 2022, section 2.3)."""
+
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import scipy.ndimage
+from keras import layers
+
+from bearing_tf.layers.facts import Facts, facts_of
+from bearing_tf.layers.training import fading_adam, infer, initializers
+from bearing_tf.rul.contrast import MEMORY, recent_levels, training_examples
+from bearing_tf.rul.labels import Problem, check_alike, check_input, input_facts
+from bearing_tf.signals import Run, band_levels
+
+KIND = "onset detector"
+STEPS, BATCH = 300, 128
+LASTING = 0.9  # the share of what follows an onset that must look faulty
+SHORTEST = 3  # snapshots; a shorter burst is a spike
+
+
+def build_classifier(input_shape: tuple[int, ...], facts: dict, seed: int = 0) -> keras.Model:
+    """The paper's CNN_c: a contrast `(bands, channels)` to the probability of a fault."""
+    init = initializers(seed)
+    inputs = keras.Input(input_shape)
+    x = Facts({"kind": KIND, **facts})(inputs)
+    x = layers.Conv1D(8, 5, strides=2, activation="relu", kernel_initializer=next(init))(x)
+    x = layers.Conv1D(16, 3, strides=2, activation="relu", kernel_initializer=next(init))(x)
+    x = layers.Dense(16, activation="relu", kernel_initializer=next(init))(layers.Flatten()(x))
+    fault = layers.Dense(1, activation="sigmoid", kernel_initializer=next(init))(x)
+    return keras.Model(inputs, fault, name="onset_detector")
+
+
+def train_onset_detector(runs: Sequence[Run], seed: int = 0) -> keras.Model:
+    """Train the classifier on the plainly normal and plainly faulty snapshots of these runs."""
+    check_alike(runs)
+    examples, labels = training_examples(runs, STEPS * BATCH // 4, np.random.default_rng(seed))
+    detector = build_classifier(examples.shape[1:], input_facts(runs[0]), seed)
+    detector.compile(fading_adam(3e-3, STEPS), "binary_crossentropy")
+    detector.fit(examples, labels, batch_size=BATCH, epochs=4, shuffle=False, verbose=0)
+    return detector
+
+
+def fault_probability(detector: keras.Model, run: Run) -> np.ndarray:
+    """The classifier's answer for each snapshot, against the snapshots shortly before it."""
+    check_input(run, facts_of(detector, KIND))
+    levels = band_levels(run.snapshots)
+    return infer(detector, levels - recent_levels(levels))[:, 0]
+
+
+def find_onset(detector: keras.Model, run: Run) -> float | None:
+    """The time in seconds of the last healthy snapshot, or `None` if the run never degrades.
+
+    The onset is where the classifier turns from normal to faulty and, against the level before
+    that turn, stays so to the end. Turns within `MEMORY` snapshots of each other are one fault
+    growing; of those further apart, the last one marks the final stage.
+    """
+    check_input(run, facts_of(detector, KIND))
+    levels = band_levels(run.snapshots)
+    recent = recent_levels(levels)
+
+    def faulty(contrasts: np.ndarray) -> np.ndarray:
+        probability = infer(detector, contrasts)[:, 0]
+        return scipy.ndimage.median_filter(probability, SHORTEST, mode="mirror") > 0.5
+
+    flags = faulty(levels - recent)
+    turns = np.flatnonzero(flags[1:] & ~flags[:-1]) + 1
+    first_faulty = None
+    for turn in turns[turns <= len(run) - SHORTEST][::-1]:
+        if first_faulty is not None and first_faulty - turn > MEMORY:
+            break
+        # Most turns are bursts that soon fade; look at the whole rest only if this one does not.
+        stretches = (levels[turn:end] - recent[turn] for end in (turn + MEMORY, None))
+        if all(faulty(stretch).mean() >= LASTING for stretch in stretches):
+            first_faulty = turn
+    return None if first_faulty is None else float(run.times_s[first_faulty - 1])
+
+
+def label_runs(sources: Sequence[Run], target: Run, seed: int = 0) -> Problem:
+    """All of stage 1: train on the sources, then find every run's onset."""
+    detector = train_onset_detector(sources, seed)
+    onsets_s = [find_onset(detector, run) for run in sources]
+    return Problem(sources, onsets_s, target, find_onset(detector, target))
