@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bearing_tf.datasets import load_benchmark_run, load_onsets
+from bearing_tf.datasets import Rig, load_benchmark_run, load_onsets, make_run
 from bearing_tf.experiments.sweep import Row, sweep
 from bearing_tf.rul import rivals
 from bearing_tf.rul.labels import Problem, gate
@@ -70,6 +70,16 @@ def load_cases(targets: Iterable[str], *, simulated: bool = False) -> list[Case]
     ]
 
 
+def make_case() -> Case:
+    """A small simulated case, whose target turns slower, rings higher and wears longer."""
+    sources = [
+        make_run(200, onset_s, name=f"source {seed}", seed=seed)
+        for seed, onset_s in enumerate((1500, 1600, 1700), 1)
+    ]
+    rig = Rig(shaft_rpm=1500, load_n=5000, resonance_hz=4200)
+    return Case(sources, make_run(250, 1800, rig=rig, impact_g=(4, 12), name="target"), 1800)
+
+
 def compare(
     cases: Sequence[Case],
     methods: Sequence[str] | Mapping[str, Method] = MAIN_METHODS,
@@ -124,16 +134,26 @@ def _compare_once(
     return rows
 
 
-def detect_onsets(
-    sources: Sequence[Run], runs: Sequence[Run], seeds: Iterable[int], *, resume: bool = False
+def benchmark_onsets(
+    seeds: Iterable[int] = range(5), *, simulated: bool = False, resume: bool = False
 ) -> pd.DataFrame:
-    """Train stage 1 on the sources: one row for each seed and run, `onset_s` NaN if it has none."""
-    return sweep(_detect_once, (sources, runs), [{"seed": seed} for seed in seeds], resume=resume)
+    """Stage 1 on all twelve bearings: a row for each seed and bearing, beside the table's onset."""
+    roles = dict.fromkeys(SOURCES, "source") | dict.fromkeys(TARGETS.values(), "target")
+    cases = load_cases([*roles, *VALIDATION], simulated=simulated)
+    labels = [roles.get(bearing, "validation") for bearing in (*roles, *VALIDATION)]
+    return sweep(_detect_once, (cases, labels), [{"seed": seed} for seed in seeds], resume=resume)
 
 
-def _detect_once(data: tuple[Sequence[Run], Sequence[Run]], seed: int) -> list[Row]:
-    sources, runs = data
-    detector = train_onset_detector(sources, seed)
+def _detect_once(data: tuple[list[Case], list[str]], seed: int) -> list[Row]:
+    cases = list(zip(*data, strict=True))
+    detector = train_onset_detector([case.target for case, role in cases if role == "source"], seed)
     return [
-        {"bearing": run.name, "seed": seed, "onset_s": find_onset(detector, run)} for run in runs
+        {
+            "bearing": case.target.name,
+            "role": role,
+            "seed": seed,
+            "onset_s": find_onset(detector, case.target),
+            "table_onset_s": case.true_onset_s,
+        }
+        for case, role in cases
     ]

@@ -1,4 +1,4 @@
-"""The same tuning effort for every RUL method: twelve candidates, on the same bearings and seeds."""
+"""Equal tuning for every RUL method: twelve candidates, on the same bearings and seeds."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial

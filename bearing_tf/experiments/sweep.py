@@ -40,7 +40,8 @@ def sweep(
     finished = joblib.Parallel(return_as="generator_unordered")(
         joblib.delayed(_numbered)(at, task, data, grid[at]) for at in pending
     )
-    progress = tqdm(finished, total=len(grid), initial=len(results), disable=not resume)
+    hidden = False if resume else None  # None: shown on a terminal only
+    progress = tqdm(finished, total=len(grid), initial=len(results), disable=hidden, leave=False)
     for at, rows in progress:
         results[at] = rows
         if path := paths[at]:

@@ -17,7 +17,7 @@ Adaptation = Callable[[Tensor, Tensor], Tensor]  # source and target fc7 feature
 # Filters, kernel length, stride and pooling of each convolution block. The paper gives no sizes.
 BLOCKS = {
     "spectrum": ((8, 5, 1, 2), (16, 3, 1, 2), (16, 3, 1, 2)),
-    "raw": ((8, 32, 4, 4), (16, 3, 1, 2), (16, 3, 1, 2), (32, 3, 1, 2), (32, 3, 1, 2)),
+    "raw": ((8, 32, 8, 2), (16, 3, 1, 2), (16, 3, 1, 2), (32, 3, 1, 2), (32, 3, 1, 2)),
 }
 
 

@@ -1,0 +1,3 @@
+from bearing_tf.cli import main
+
+raise SystemExit(main())

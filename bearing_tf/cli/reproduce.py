@@ -1,0 +1,103 @@
+"""`bearing-tf reproduce`."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from bearing_tf.cli.common import Commands, add_command, count, names, note, show
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("reproduce", help="Rerun the papers' experiments.")
+    experiments = parser.add_subparsers(required=True, metavar="EXPERIMENT")
+
+    _add_repeats(add_command(experiments, "onsets", onsets))
+
+    parser = _add_repeats(add_command(experiments, "rul", rul))
+    parser.add_argument("--case", required=True, choices=["1", "2", "validation"])
+    parser.add_argument(
+        "--method",
+        type=names,
+        action="extend",
+        help="tr-cnn, cnn, svr, hi, constant, clock (the default six); no-regression, "
+        "no-classification, no-mmd, no-regularization; tr-cnn-paper (the paper's schedule)",
+    )
+
+    parser = add_command(experiments, "table", table)
+    parser.add_argument("name", nargs="+", help="such as rul or rul-tuning, or all")
+    parser.add_argument("--output", default=".", metavar="FOLDER", help="where to write NAME.csv")
+    parser.add_argument("--jobs", type=count, default=2, help="processes to use (2)")
+
+
+def _add_repeats(parser: ArgumentParser) -> ArgumentParser:
+    parser.add_argument("--seeds", type=count, default=5, help="how many (5)")
+    parser.add_argument("--jobs", type=count, default=1, help="processes to use (1)")
+    parser.add_argument("--simulated", action="store_true", help="use simulated stand-ins")
+    return parser
+
+
+def _processes(jobs: int) -> AbstractContextManager:
+    import joblib
+
+    if jobs > 1:  # the workers inherit these; joblib itself limits only BLAS and OpenMP
+        threads = str(max(1, joblib.cpu_count() // jobs))
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", threads)
+        os.environ.setdefault("TF_NUM_INTEROP_THREADS", threads)
+    return joblib.parallel_config(n_jobs=jobs)
+
+
+def onsets(args: Namespace) -> None:
+    """Find the incipient-fault points of the twelve scored PRONOSTIA runs (stage 1)."""
+    from bearing_tf.experiments.rul import benchmark_onsets
+
+    with _processes(args.jobs):
+        found = benchmark_onsets(range(args.seeds), simulated=args.simulated)
+    rows = found.groupby(["bearing", "role"], sort=False, as_index=False).agg(
+        onset_s=("onset_s", "median"),
+        earliest_s=("onset_s", "min"),
+        latest_s=("onset_s", "max"),
+        seeds_without_onset=("onset_s", lambda values: values.isna().sum()),
+        table_onset_s=("table_onset_s", "first"),
+    )
+    show(args, rows)
+
+
+def rul(args: Namespace) -> None:
+    """Predict remaining life on one of the TR-CNN paper's cases, beside its rivals."""
+    from bearing_tf.experiments import rul as protocol
+    from bearing_tf.results import summarise
+
+    targets: tuple[str, ...] = protocol.VALIDATION
+    if args.case != "validation":
+        targets = (protocol.TARGETS[int(args.case)],)
+    cases = protocol.load_cases(targets, simulated=args.simulated)
+    with _processes(args.jobs):
+        rows = protocol.compare(cases, args.method or protocol.MAIN_METHODS, range(args.seeds))
+    scores = ["mse_full", "mse_degradation", "mse_full_ungated", "mse_degradation_ungated"]
+    readable = summarise(rows, ["bearing", "method"], scores)
+    readable["seconds"] = rows.groupby(["bearing", "method"]).seconds.median().round(1)
+    note(f"Median (least to most) over {args.seeds} seed(s).")
+    if args.case == "validation":
+        note("These are validation bearings: the settings were chosen on them.")
+    show(args, rows, readable.reset_index())
+
+
+def table(args: Namespace) -> None:
+    """Make many-seed tables again. An interrupted one resumes."""
+    import pandas as pd
+
+    from bearing_tf.experiments.tables import TABLES
+    from bearing_tf.storage import atomic_path
+
+    wanted = list(TABLES) if args.name == ["all"] else args.name
+    if unknown := set(wanted) - set(TABLES):
+        raise ValueError(f"No table {unknown.pop()!r}; choose from {', '.join(TABLES)}, or all.")
+    written = []
+    for name in wanted:
+        note(f"Making {name}")
+        path = Path(args.output) / f"{name}.csv"
+        with _processes(args.jobs), atomic_path(path) as scratch:
+            TABLES[name]().to_csv(scratch, index=False, float_format="%.6g")
+        written.append({"table": name, "path": str(path)})
+    show(args, pd.DataFrame(written))

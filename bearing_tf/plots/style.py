@@ -1,0 +1,55 @@
+"""One look for every figure, in Okabe and Ito's colours, which the colour-blind can tell apart."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.rcsetup import cycler
+
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+SKY, PURPLE, YELLOW, GREY = "#56B4E9", "#CC79A7", "#F0E442", "#888888"
+
+_NAMES = {
+    RED: ("tr-cnn", "elastic-net-lstm", "monitor", "degrading", "outer"),
+    BLUE: ("cnn", "lstm", "source", "healthy"),
+    ORANGE: ("hi", "gru", "target", "watch", "three-sigma"),
+    GREEN: ("svr", "bi-lstm", "inner", "exponential"),
+    PURPLE: ("clock", "plain-features", "ball"),
+    SKY: ("no-mmd", "bn-lstm", "learning"),
+    "black": ("truth", "no-data"),
+}
+
+
+def colour(name: str) -> str:
+    """The colour of a method, domain, fault or state, the same in every figure."""
+    return next((shade for shade, names in _NAMES.items() if name in names), GREY)
+
+
+def use_style() -> None:
+    """Set Matplotlib's defaults for this process."""
+    plt.rcParams.update(
+        {
+            "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, SKY, PURPLE, GREY]),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 11,
+            "figure.constrained_layout.use": True,
+            "figure.dpi": 80,
+            "figure.figsize": (9, 3.4),
+            "legend.fontsize": 9,
+        }
+    )
+
+
+def panels(rows: int = 1, columns: int = 2, height: float = 3.2, **options: Any) -> list[Axes]:
+    """A new figure's axes, as a flat list. `height` is inches a row."""
+    size = (10, rows * height)
+    _, axes = plt.subplots(
+        rows, columns, figsize=size, squeeze=False, layout="constrained", **options
+    )
+    return list(axes.flat)
+
+
+def axes_or_new(ax: Axes | None, height: float = 3.4) -> Axes:
+    """The axes given, or those of a new figure."""
+    return ax or panels(1, 1, height)[0]

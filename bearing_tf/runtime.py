@@ -1,0 +1,24 @@
+"""Process-wide settings. Commands and notebooks ask for them; importing the library never does."""
+
+import os
+
+
+def prepare_tensorflow() -> None:
+    """Call this before Keras is imported. What the user has set in the environment stands."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # can slow small convolutions ninefold
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # so that kernels can share a card
+
+
+def describe_device() -> str:
+    """Which backend Keras runs on, and on what. This imports Keras."""
+    import keras
+
+    backend = keras.backend.backend()
+    if backend == "tensorflow":
+        import tensorflow as tf
+
+        device = "GPU" if tf.config.list_physical_devices("GPU") else "CPU"
+    else:
+        device = keras.distribution.list_devices()[0].partition(":")[0].upper()
+    return f"{backend} on the {device}"

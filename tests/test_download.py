@@ -1,0 +1,91 @@
+import hashlib
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+
+from bearing_tf.datasets.download import DownloadError, download
+
+BODY = np.random.default_rng(0).bytes(600_000)
+FILE = {"size": len(BODY), "sha256": hashlib.sha256(BODY).hexdigest(), "pause_s": 0}
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Misbehaves as the server's script says, one word a request; the last word repeats."""
+
+    def do_GET(self):
+        script, starts = self.server.script, self.server.starts
+        mood = script[min(len(starts), len(script) - 1)]
+        start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
+        starts.append(start)
+        if mood == "busy":
+            return self.send_error(503)
+        page = b"<html>Sign in</html>"
+        body = {"no-ranges": BODY, "page": page, "wrong": BODY[::-1][start:], "endless": BODY * 3}
+        body = body.get(mood, BODY[start:])
+        self.send_response(200 if mood in ("no-ranges", "page", "endless") else 206)
+        self.send_header("Content-Type", "text/html" if mood == "page" else "application/zip")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:100_000] if mood == "cut" else body)
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.starts = []
+        server.url = f"http://127.0.0.1:{server.server_port}/file.zip"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    "script",
+    [["ok"], ["cut"], ["cut", "no-ranges"], ["cut", "page", "ok"], ["busy", "wrong", "ok"]],
+)
+def test_the_file_arrives_whole(server, tmp_path, script):
+    server.script = script
+    assert download(server.url, tmp_path / "file.zip", **FILE).read_bytes() == BODY
+    assert not (tmp_path / "file.zip.part").exists()
+
+
+def test_a_later_call_resumes(server, tmp_path):
+    server.script = ["cut", "busy", "ok"]
+    with pytest.raises(DownloadError, match="503"):
+        download(server.url, tmp_path / "file.zip", retries=0, **FILE)
+    assert not (tmp_path / "file.zip").exists()
+    assert download(server.url, tmp_path / "file.zip", **FILE).read_bytes() == BODY
+    assert server.starts[-1] == server.starts[-2] > 0
+
+
+@pytest.mark.parametrize(
+    ("mood", "cause"), [("page", "web page"), ("wrong", "checksum"), ("endless", "checksum")]
+)
+def test_retries_are_bounded_and_leave_no_file(server, tmp_path, mood, cause):
+    server.script = [mood]
+    with pytest.raises(DownloadError, match=cause):
+        download(server.url, tmp_path / "file.zip", retries=2, **FILE)
+    assert len(server.starts) == 3
+    assert not (tmp_path / "file.zip").exists()
+
+
+def test_without_a_network_the_message_gives_the_address_and_the_place(tmp_path):
+    with socket.socket() as silent:  # bound but not listening, so it refuses
+        silent.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/file.zip"
+        with pytest.raises(DownloadError, match="no connection") as raised:
+            download(url, tmp_path / "file.zip", **FILE)
+    assert url in str(raised.value)
+    assert str(tmp_path / "file.zip") in str(raised.value)
+
+
+def test_a_file_that_the_user_put_there_is_left_alone(server, tmp_path):
+    (tmp_path / "file.zip").write_bytes(b"mine")
+    assert download(server.url, tmp_path / "file.zip", **FILE).read_bytes() == b"mine"
+    assert not server.starts
