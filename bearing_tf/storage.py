@@ -21,6 +21,11 @@ def data_folder() -> Path:
     return platformdirs.user_data_path("bearing_tf")
 
 
+def data_set_folder(name: str, folder: PathLike | None = None) -> Path:
+    """The folder that the user named, or else the data set's own within the data folder."""
+    return (data_folder() / name if folder is None else Path(folder).expanduser()).resolve()
+
+
 def cache_folder() -> Path:
     """The folder of what can be computed again: `BEARING_TF_CACHE`, or the system's."""
     named = os.environ.get("BEARING_TF_CACHE")

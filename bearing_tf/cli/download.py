@@ -7,7 +7,7 @@ from bearing_tf.cli.common import Commands, add_command, show
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "download", download)
-    parser.add_argument("data_set", choices=["pronostia"], type=str.lower)
+    parser.add_argument("data_set", choices=["pronostia", "cwru"], type=str.lower)
 
 
 def download(args: Namespace) -> None:

@@ -24,6 +24,18 @@ def register(commands: Commands) -> None:
         "no-classification, no-mmd, no-regularization; tr-cnn-paper (the paper's schedule)",
     )
 
+    parser = _add_repeats(add_command(experiments, "diagnosis", diagnosis))
+    for name, load in (("--source", 1), ("--target", 2)):
+        parser.add_argument(name, type=int, choices=range(4), default=load, help=f"HP ({load})")
+    parser.add_argument(
+        "--method",
+        type=names,
+        action="extend",
+        help="elastic-net-lstm, bn-lstm, lstm, gru, bi-lstm (all)",
+    )
+    parser.add_argument("--shots", type=count, default=10, help="target labels a class (10)")
+    parser.add_argument("--front-end", choices=["spectrum", "raw"], default="spectrum")
+
     parser = add_command(experiments, "table", table)
     parser.add_argument("name", nargs="+", help="such as rul or rul-tuning, or all")
     parser.add_argument("--output", default=".", metavar="FOLDER", help="where to write NAME.csv")
@@ -80,6 +92,28 @@ def rul(args: Namespace) -> None:
     note(f"Median (least to most) over {args.seeds} seed(s).")
     if args.case == "validation":
         note("These are validation bearings: the settings were chosen on them.")
+    show(args, rows, readable.reset_index())
+
+
+def diagnosis(args: Namespace) -> None:
+    """Move a ten-class CWRU classifier to another load with a few labelled windows."""
+    from bearing_tf.diagnosis.classifier import MODELS
+    from bearing_tf.experiments.diagnosis import load_domains, transfer, tuned
+    from bearing_tf.experiments.sweep import combinations, sweep
+    from bearing_tf.results import summarise
+
+    if args.source == args.target:
+        raise ValueError("--source and --target must be different loads.")
+    models = [tuned(name).model for name in args.method or MODELS]  # refuses a typo at once
+    shared = {name: [getattr(args, name)] for name in ("source", "target", "shots", "front_end")}
+    grid = combinations(model=models, seed=range(args.seeds), **shared)
+    domains = load_domains([args.source, args.target], simulated=args.simulated)
+    with _processes(args.jobs):
+        rows = sweep(transfer, domains, grid)
+    rows.insert(0, "data", "simulated" if args.simulated else "CWRU")
+    readable = summarise(rows, ["data", "method"], ["accuracy_before", "accuracy", "loss"])
+    readable["seconds"] = rows.groupby(["data", "method"]).seconds.median().round(1)
+    note(f"Median (least to most) over {args.seeds} seed(s); `before` is before fine-tuning.")
     show(args, rows, readable.reset_index())
 
 

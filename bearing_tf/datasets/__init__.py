@@ -1,13 +1,16 @@
 """Real and simulated bearings, as `Run`s and `Recording`s. No Keras."""
 
 from bearing_tf.datasets.benchmark import load_benchmark_run, load_onsets
+from bearing_tf.datasets.cwru import fetch_cwru, load_cwru
 from bearing_tf.datasets.pronostia import fetch_pronostia, load_pronostia
 from bearing_tf.datasets.simulator import Rig, make_recording, make_run
 
 __all__ = [
     "Rig",
+    "fetch_cwru",
     "fetch_pronostia",
     "load_benchmark_run",
+    "load_cwru",
     "load_onsets",
     "load_pronostia",
     "make_recording",

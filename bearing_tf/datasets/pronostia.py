@@ -18,7 +18,7 @@ from bearing_tf.datasets import cache, pronostia_files
 from bearing_tf.datasets.download import download
 from bearing_tf.datasets.snapshots import Reader, read_snapshots
 from bearing_tf.signals import Run
-from bearing_tf.storage import PathLike, data_folder
+from bearing_tf.storage import PathLike, data_set_folder
 
 URL = "https://phm-datasets.s3.amazonaws.com/NASA/10.+FEMTO+Bearing.zip"
 ZIP_BYTES = 1_157_035_288
@@ -41,7 +41,7 @@ Arrays = dict[str, np.ndarray]
 
 def fetch_pronostia(folder: PathLike | None = None) -> Path:
     """Download the 1.2 GB zip into `folder`, unless that has every run. Returns where they are."""
-    root = _root(folder)
+    root = data_set_folder("pronostia", folder)
     if all(_find(root, bearing) for bearing in SNAPSHOTS):
         return root
     return download(URL, root / "femto-bearing.zip", size=ZIP_BYTES, sha256=ZIP_SHA256)
@@ -61,7 +61,7 @@ def load_pronostia(bearing: str, folder: PathLike | None = None) -> Run:
     bearing = bearing.lower().removeprefix("bearing")
     if bearing not in SNAPSHOTS:
         raise ValueError(f"bearing must be one of {', '.join(SNAPSHOTS)}, but is {bearing!r}.")
-    root = _root(folder)
+    root = data_set_folder("pronostia", folder)
     arrays = _find(root, bearing)
     if arrays is None:
         raise FileNotFoundError(
@@ -77,10 +77,6 @@ def load_pronostia(bearing: str, folder: PathLike | None = None) -> Run:
     times_s = (arrays["numbers"] - 1) * INTERVAL_S
     end_s = max(times_s[-1], (SNAPSHOTS[bearing] - 1) * INTERVAL_S)
     return Run(bearing, arrays["snapshots"], times_s, SAMPLE_RATE_HZ, end_s, problems)
-
-
-def _root(folder: PathLike | None) -> Path:
-    return (data_folder() / "pronostia" if folder is None else Path(folder).expanduser()).resolve()
 
 
 def _find(root: Path, bearing: str) -> Arrays | None:

@@ -5,14 +5,12 @@ impacts. A defect on the inner race or a ball also moves in and out of the load 
 modulates their strength. The shaft's own tone and white noise lie on top.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.signal
 
-from bearing_tf.signals import FaultOrders, Recording, Run
-
-PRONOSTIA_ORDERS = FaultOrders.from_geometry(balls=13, ball_diameter=3.5, pitch_diameter=25.6)
+from bearing_tf.signals import BEARINGS, FAULTS, FaultOrders, Recording, Run
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Rig:
 
     shaft_rpm: float = 1800
     load_n: float = 4000
-    orders: FaultOrders = PRONOSTIA_ORDERS
+    orders: FaultOrders = BEARINGS["pronostia"]
     resonance_hz: float = 3000
     damping: float = 0.15
     slip: float = 0.01
@@ -61,7 +59,35 @@ def make_recording(
     rig = rig or Rig()
     samples = round(duration_s * rig.sample_rate_hz)
     signal = _vibrate(rig, fault, np.array([impact_g]), samples, np.random.default_rng(seed))[0]
-    return Recording(f"simulated {fault}", signal, rig.sample_rate_hz, rig.shaft_rpm, fault)
+    return Recording(
+        f"simulated {fault}", signal, rig.sample_rate_hz, rig.shaft_rpm, fault, orders=rig.orders
+    )
+
+
+def make_assorted_faults(like: Recording, count: int = 60, seed: int = 0) -> list[Recording]:
+    """`count` bearings with each fault, of this recording's geometry and about its speed.
+
+    Resonance, damping, slip and strength are drawn at random, so that only the rhythm of the
+    impacts gives the fault away. A ball's defect is made fainter, since it often misses the races.
+    """
+    if not (like.orders and like.shaft_rpm):
+        raise ValueError(f"{like.name} needs a shaft speed and a geometry.")
+    rng = np.random.default_rng(seed)
+    recordings = []
+    for number, fault in enumerate(FAULTS * count):
+        rig = Rig(
+            like.shaft_rpm * rng.uniform(0.95, 1.05),
+            orders=like.orders,
+            resonance_hz=like.sample_rate_hz * rng.uniform(0.19, 0.31),
+            damping=rng.uniform(0.02, 0.1),
+            slip=rng.uniform(0, 0.02),
+            noise_g=0.1,
+            sample_rate_hz=like.sample_rate_hz,
+        )
+        impact_g = np.exp(rng.uniform(*np.log((0.05, 1) if fault == "ball" else (0.4, 3))))
+        made = make_recording(fault, rig=rig, impact_g=impact_g, seed=int(rng.integers(1 << 30)))
+        recordings.append(replace(made, name=f"{made.name} {number}"))
+    return recordings
 
 
 def make_run(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bearing_tf.datasets import Rig, load_benchmark_run, load_onsets, make_run
-from bearing_tf.experiments.sweep import Row, sweep
+from bearing_tf.experiments.sweep import Row, combinations, sweep
 from bearing_tf.rul import rivals
 from bearing_tf.rul.labels import Problem, gate
 from bearing_tf.rul.onset import find_onset, label_runs, train_onset_detector
@@ -100,10 +100,7 @@ def compare(
     """
     if not isinstance(methods, Mapping) and (unknown := set(methods) - set(METHODS)):
         raise ValueError(f"No method {unknown.pop()!r}; choose from {', '.join(METHODS)}.")
-    seeds = list(seeds)
-    grid = [
-        {"case": at, "methods": methods, "seed": seed} for at in range(len(cases)) for seed in seeds
-    ]
+    grid = combinations(case=range(len(cases)), methods=[methods], seed=seeds)
     return sweep(_compare_once, cases, grid, resume=resume)
 
 
@@ -141,7 +138,7 @@ def benchmark_onsets(
     roles = dict.fromkeys(SOURCES, "source") | dict.fromkeys(TARGETS.values(), "target")
     cases = load_cases([*roles, *VALIDATION], simulated=simulated)
     labels = [roles.get(bearing, "validation") for bearing in (*roles, *VALIDATION)]
-    return sweep(_detect_once, (cases, labels), [{"seed": seed} for seed in seeds], resume=resume)
+    return sweep(_detect_once, (cases, labels), combinations(seed=seeds), resume=resume)
 
 
 def _detect_once(data: tuple[list[Case], list[str]], seed: int) -> list[Row]:

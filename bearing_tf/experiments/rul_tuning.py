@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import pandas as pd
-from sklearn.model_selection import ParameterGrid
 
 from bearing_tf.experiments.rul import METHODS, Case, compare
-from bearing_tf.experiments.sweep import Row, sweep
+from bearing_tf.experiments.sweep import Row, combinations, sweep
 
 CANDIDATES: dict[str, dict[str, list]] = {
     "tr-cnn": {
@@ -27,15 +26,15 @@ CANDIDATES: dict[str, dict[str, list]] = {
 
 def tune(cases: Sequence[Case], seeds: Iterable[int], *, resume: bool = False) -> pd.DataFrame:
     """Score every candidate. The lowest mean `mse_degradation` is each method's default."""
-    grid = ParameterGrid({"case": range(len(cases)), "seed": list(seeds)})
-    return sweep(_tune_once, cases, list(grid), resume=resume)
+    grid = combinations(case=range(len(cases)), seed=seeds)
+    return sweep(_tune_once, cases, grid, resume=resume)
 
 
 def _tune_once(cases: Sequence[Case], case: int, seed: int) -> list[Row]:
     candidates = {
         f"{method} {settings}": partial(METHODS[method], **settings)
         for method, choices in CANDIDATES.items()
-        for settings in ParameterGrid(choices)
+        for settings in combinations(**dict(sorted(choices.items())))
     }
     table = compare([cases[case]], candidates, [seed])
     table[["method", "settings"]] = table.method.str.split(n=1, expand=True)

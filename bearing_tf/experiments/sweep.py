@@ -1,10 +1,11 @@
 """Repeat a task over a grid through joblib, and keep what has finished."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,11 @@ from bearing_tf.storage import atomic_path, cache_folder
 
 Row = dict[str, Any]
 _COMPUTING_PARTS = ("signals", "datasets", "layers", "rul", "diagnosis", "experiments")
+
+
+def combinations(**choices: Iterable) -> list[Row]:
+    """A grid of every combination; the last keyword changes fastest."""
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
 def sweep(

@@ -4,7 +4,11 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from bearing_tf.experiments import rul, rul_tuning
+from bearing_tf.datasets import load_cwru
+from bearing_tf.diagnosis.classifier import MODELS
+from bearing_tf.experiments import diagnosis, leakage, load_pairs, rul, rul_tuning
+from bearing_tf.experiments.sweep import combinations, sweep
+from bearing_tf.results import load_results
 
 SEEDS = range(5)
 
@@ -27,9 +31,60 @@ def _rul_tuning() -> pd.DataFrame:
     return rul_tuning.tune(rul.load_cases(rul.SOURCES + rul.VALIDATION), range(2), resume=True)
 
 
+def _transfers(*grids: list[dict], task: Callable = diagnosis.transfer) -> pd.DataFrame:
+    grid = [settings for each in grids for settings in each]
+    return sweep(task, diagnosis.load_domains(), grid, resume=True)
+
+
+def _diagnosis_tuning() -> pd.DataFrame:
+    """On the pair furthest from the paper's, so that no 2 HP label is spent."""
+    pair: dict[str, list] = {"source": [0], "target": [3], "shots": [3], "scored_on": ["validation"], "seed": [0, 1]}
+    candidates = {"learning_rate": [0.003, 0.01, 0.03]}
+    return _transfers(
+        combinations(model=MODELS, front_end=["spectrum", "raw"], **pair, **candidates)
+    )
+
+
+def _diagnosis_models() -> pd.DataFrame:
+    return _transfers(
+        combinations(front_end=["spectrum", "raw"], shots=[1, 3, 10], model=MODELS, seed=SEEDS)
+    )
+
+
+def _diagnosis_lambdas() -> pd.DataFrame:
+    pairs = load_results("paper-lambdas")[["lambda_1", "lambda_2"]].to_numpy().tolist()
+    return _transfers(combinations(front_end=["raw"], lam=pairs, seed=SEEDS))
+
+
+def _diagnosis_curves() -> pd.DataFrame:
+    grid = combinations(front_end=["raw"], model=MODELS, seed=SEEDS)
+    return _transfers(grid, task=diagnosis.learning_curve)
+
+
+def _load_pairs() -> pd.DataFrame:
+    return _transfers(combinations(source=range(4), seed=SEEDS), task=load_pairs.from_one_load)
+
+
+def _noise() -> pd.DataFrame:
+    grid = combinations(snr_db=[-4, -2, 0, 4, 10], seed=SEEDS)
+    return sweep(diagnosis.under_noise, load_cwru(loads_hp=[1, 2, 3]), grid, resume=True)
+
+
+def _leakage() -> pd.DataFrame:
+    grid = combinations(rung=leakage.RUNGS, seed=SEEDS)
+    return sweep(leakage.climb, load_cwru(), grid, resume=True)
+
+
 TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "onsets": _onsets,
     "rul": _rul,
     "rul-paper-schedule": _rul_paper_schedule,
     "rul-tuning": _rul_tuning,
+    "diagnosis-tuning": _diagnosis_tuning,
+    "diagnosis-models": _diagnosis_models,
+    "diagnosis-lambdas": _diagnosis_lambdas,
+    "diagnosis-curves": _diagnosis_curves,
+    "load-pairs": _load_pairs,
+    "noise": _noise,
+    "leakage": _leakage,
 }

@@ -7,6 +7,7 @@ import keras
 from keras import ops
 
 Tensor = Any  # of whichever backend Keras runs on
+Adaptation = Callable[[Tensor, Tensor], Tensor]  # a loss between two batches of features
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
 

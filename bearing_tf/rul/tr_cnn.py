@@ -1,18 +1,16 @@
 """Stage 2: the transfer-regression CNN and its four-term loss (Li et al. 2022, section 2.5)."""
 
-from collections.abc import Callable
 from typing import Any
 
 import keras
 from keras import layers, ops
 
 from bearing_tf.layers.facts import Facts
-from bearing_tf.layers.mmd import Tensor, mmd
+from bearing_tf.layers.mmd import Adaptation, Tensor, mmd
 from bearing_tf.layers.training import initializers
 
 KIND = "TR-CNN"
 TERMS = ("regression", "classification", "adaptation", "regularization")
-Adaptation = Callable[[Tensor, Tensor], Tensor]  # source and target fc7 features to a scalar
 
 # Filters, kernel length, stride and pooling of each convolution block. The paper gives no sizes.
 BLOCKS = {

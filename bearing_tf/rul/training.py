@@ -7,10 +7,10 @@ import keras
 import numpy as np
 
 from bearing_tf.layers.facts import facts_of
-from bearing_tf.layers.mmd import mmd
+from bearing_tf.layers.mmd import Adaptation, mmd
 from bearing_tf.layers.training import fading_adam, infer
 from bearing_tf.rul.labels import Problem, balanced_shares, check_input, degrading, input_facts
-from bearing_tf.rul.tr_cnn import KIND, Adaptation, TransferRegression, build_network
+from bearing_tf.rul.tr_cnn import KIND, TransferRegression, build_network
 from bearing_tf.signals import Run, band_levels
 
 Batch = tuple[tuple[np.ndarray, np.ndarray], np.ndarray]

@@ -2,15 +2,20 @@
 
 from bearing_tf.signals.data import Recording, Run
 from bearing_tf.signals.features import FEATURE_NAMES, plain_features, rms
-from bearing_tf.signals.geometry import FaultOrders
+from bearing_tf.signals.geometry import BEARINGS, FAULTS, FaultOrders
 from bearing_tf.signals.spectra import band_levels, envelope_spectrum
+from bearing_tf.signals.windows import add_noise, band_limit
 
 __all__ = [
+    "BEARINGS",
+    "FAULTS",
     "FEATURE_NAMES",
     "FaultOrders",
     "Recording",
     "Run",
+    "add_noise",
     "band_levels",
+    "band_limit",
     "envelope_spectrum",
     "plain_features",
     "rms",

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from bearing_tf.signals.geometry import FAULTS, FaultOrders
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:
@@ -14,7 +16,11 @@ class Recording:
         signal: Acceleration, shape `(samples,)`.
         sample_rate_hz: Samples a second.
         shaft_rpm: Shaft speed, where known.
-        fault: `healthy`, `inner`, `outer` or `ball`, where known.
+        fault: Such as `healthy`, `inner`, `outer` or `ball`, where known.
+        diameter_in: The size of a seeded fault, in inches.
+        load_hp: The load on the motor.
+        orders: The bearing's geometry, where known.
+        bearing: Names the physical bearing. Recordings that share one are not independent.
     """
 
     name: str
@@ -22,6 +28,24 @@ class Recording:
     sample_rate_hz: float
     shaft_rpm: float | None = None
     fault: str | None = None
+    diameter_in: float | None = None
+    load_hp: int | None = None
+    orders: FaultOrders | None = None
+    bearing: str | None = None
+
+    @property
+    def fault_frequencies_hz(self) -> dict[str, float]:
+        """How often each kind of defect would be struck; NaN without the speed and geometry."""
+        if not (self.orders and self.shaft_rpm):
+            return dict.fromkeys(FAULTS, np.nan)
+        return {
+            fault: self.orders.impacts_per_turn(fault) * self.shaft_rpm / 60 for fault in FAULTS
+        }
+
+    @property
+    def label(self) -> str:
+        """The fault with its size, such as `inner 0.007`."""
+        return f"{self.fault} {self.diameter_in:.3f}" if self.diameter_in else str(self.fault)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+FAULTS = ("outer", "inner", "ball")
+
 
 class FaultOrders(NamedTuple):
     """A bearing's fault frequencies, in multiples of the shaft speed, with the outer race fixed.
@@ -43,3 +45,11 @@ class FaultOrders(NamedTuple):
         if fault not in orders:
             raise ValueError(f"fault must be one of {', '.join(orders)}, but is {fault!r}.")
         return orders[fault]
+
+
+# Makers differ in the balls that they fit under one number; where they do, give the geometry.
+BEARINGS = {
+    "6203": FaultOrders(3.0530, 4.9469, 1.9937, 0.3817),  # CWRU's fan end
+    "6205": FaultOrders(3.5848, 5.4152, 2.3568, 0.39828),  # CWRU's drive end
+    "pronostia": FaultOrders.from_geometry(balls=13, ball_diameter=3.5, pitch_diameter=25.6),
+}

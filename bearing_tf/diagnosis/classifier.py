@@ -1,0 +1,127 @@
+"""The elastic-net BatchNorm-LSTM of doi:10.3233/JIFS-210503, and the networks it is set against."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers
+
+from bearing_tf.diagnosis.frames import to_frames
+from bearing_tf.diagnosis.splits import Cut, Windows
+from bearing_tf.layers import BatchNormLSTM, ElasticNet, Facts, two_lambda_elastic_net
+from bearing_tf.layers.facts import facts_of
+from bearing_tf.layers.training import infer, initializers
+
+KIND = "fault classifier"
+
+# The recurrent layer of each model. Only the paper's own is given the elastic net.
+MODELS: dict[str, Any] = {
+    "elastic-net-lstm": BatchNormLSTM,
+    "bn-lstm": BatchNormLSTM,
+    "lstm": layers.LSTM,
+    "gru": layers.GRU,
+    "bi-lstm": lambda units, name, **options: layers.Bidirectional(
+        layers.LSTM(units, **options), name=name
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What is trained, and how.
+
+    Attributes:
+        model: A name in `MODELS`.
+        front_end: `spectrum`, `envelope` or `raw`.
+        units: Size of the hidden state.
+        lam: λ of eq. 7, or the pair (λ1, λ2) of eq. 4.
+        learning_rate: Where Adam's rate starts.
+        epochs: Passes over the training windows.
+    """
+
+    model: str = "elastic-net-lstm"
+    front_end: str = "spectrum"
+    units: int = 32
+    lam: float | Sequence[float] = 0.5
+    learning_rate: float = 0.01
+    epochs: int = 10
+
+    def __post_init__(self) -> None:
+        if self.model not in MODELS:
+            raise ValueError(f"model must be one of {', '.join(MODELS)}, but is {self.model!r}.")
+
+    def penalty(self, examples: int) -> keras.Regularizer | None:
+        """The paper's loss is read as a sum over the examples, so our mean takes 1 / examples."""
+        if self.model != "elastic-net-lstm":
+            return None
+        if isinstance(self.lam, Sequence):
+            return two_lambda_elastic_net(*self.lam, scale=1 / examples)
+        return ElasticNet(self.lam, scale=1 / examples)
+
+
+def build_classifier(
+    frames: np.ndarray, classes: Sequence[str], cut: Cut, settings: Settings, seed: int = 0
+) -> keras.Model:
+    """An untrained classifier, whose input scaling is fitted to these training frames."""
+    init, penalty = initializers(seed), settings.penalty(len(frames))
+    facts = {"classes": list(classes), "cut": asdict(cut), "front_end": settings.front_end}
+    mean, variance = frames.mean(axis=(0, 1)).tolist(), frames.var(axis=(0, 1)).tolist()
+    recurrent = MODELS[settings.model](
+        settings.units,
+        kernel_initializer=next(init),
+        recurrent_initializer=keras.initializers.Orthogonal(seed=seed),
+        kernel_regularizer=penalty,
+        recurrent_regularizer=penalty,
+        name="recurrent",
+    )
+    softmax = layers.Dense(
+        len(classes),
+        "softmax",
+        kernel_initializer=next(init),
+        kernel_regularizer=penalty,
+        name="softmax",
+    )
+    inputs = keras.Input(frames.shape[1:])
+    x = Facts({"kind": KIND, **facts}, name="facts")(inputs)
+    x = layers.Normalization(mean=mean, variance=variance, name="scaling")(x)
+    return keras.Model(inputs, softmax(recurrent(x)), name="fault_classifier")
+
+
+def classes_of(model: keras.Model) -> list[str]:
+    """The class names, in the order of the model's outputs."""
+    return list(facts_of(model, KIND)["classes"])
+
+
+def cut_of(model: keras.Model) -> Cut:
+    """How windows must be cut for this model."""
+    return Cut(**facts_of(model, KIND)["cut"])
+
+
+def frames_for(model: keras.Model, windows: Windows) -> np.ndarray:
+    """The model's input for these windows."""
+    if windows.cut != cut_of(model):
+        raise ValueError(f"The model needs windows with {cut_of(model)}, not {windows.cut}.")
+    return to_frames(windows, facts_of(model, KIND)["front_end"])
+
+
+def class_numbers(model: keras.Model, windows: Windows) -> np.ndarray:
+    """Each window's label, as the number of the model's output for it."""
+    numbers = {name: number for number, name in enumerate(classes_of(model))}
+    if unknown := set(windows.labels.tolist()) - set(numbers):
+        raise ValueError(f"The model has no class {unknown.pop()!r}, only {', '.join(numbers)}.")
+    return np.array([numbers[label] for label in windows.labels])
+
+
+def predict_proba(model: keras.Model, windows: Windows) -> np.ndarray:
+    """Each window's probability of each of `classes_of(model)`."""
+    return infer(model, frames_for(model, windows))
+
+
+def evaluate(model: keras.Model, windows: Windows) -> dict[str, float]:
+    """Accuracy, and the mean cross-entropy without any penalty. NaN if training diverged."""
+    probabilities, truth = predict_proba(model, windows), class_numbers(model, windows)
+    loss = -np.log(probabilities[np.arange(len(truth)), truth].clip(1e-7)).mean()
+    accuracy = np.mean(probabilities.argmax(axis=1) == truth) if np.isfinite(loss) else np.nan
+    return {"accuracy": float(accuracy), "loss": float(loss)}

@@ -1,0 +1,20 @@
+"""The baseline that needs no network."""
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+
+from bearing_tf.diagnosis.splits import Windows
+from bearing_tf.signals import band_levels, plain_features
+
+
+def _features(windows: Windows) -> np.ndarray:
+    samples = windows.unit_samples
+    bands = int(48 * windows.cut.top_hz / (windows.cut.sample_rate_hz / 2))
+    levels = band_levels(samples[..., None], 48)[:, :bands, 0]
+    return np.hstack([plain_features(samples, windows.cut.sample_rate_hz)[:, 2:], levels])
+
+
+def plain_accuracy(train: Windows, test: Windows, seed: int = 0) -> float:
+    """The accuracy of extra trees on plain features and band levels, of windows at unit RMS."""
+    trees = ExtraTreesClassifier(random_state=seed).fit(_features(train), train.labels)
+    return float(trees.score(_features(test), test.labels))

@@ -1,0 +1,119 @@
+"""The elastic-net paper's protocol on CWRU's ten classes. Each task here is one cell of a sweep."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bearing_tf.datasets import load_cwru
+from bearing_tf.diagnosis.classifier import Settings, evaluate
+from bearing_tf.diagnosis.rivals import plain_accuracy
+from bearing_tf.diagnosis.splits import Windows, split_in_time
+from bearing_tf.diagnosis.training import fine_tune, train_classifier
+from bearing_tf.experiments.sweep import Row
+from bearing_tf.signals import Recording
+
+# The best of the table `diagnosis-tuning`, where it is not the default of `Settings`.
+TUNED_RATES: dict[tuple[str, str], float] = {}
+RAW_EPOCHS = 30  # a network must learn its own filters from raw frames
+
+
+class Domain(NamedTuple):
+    """One operating condition, split in time."""
+
+    train: Windows
+    validation: Windows
+    test: Windows
+
+
+Domains = Mapping[int, Domain]
+
+
+def ten_classes(recordings: Iterable[Recording]) -> list[Recording]:
+    """The paper's classes: healthy, and three faults at 0.007, 0.014 and 0.021 in."""
+    return [recording for recording in recordings if recording.diameter_in != 0.028]
+
+
+def load_domains(loads_hp: Sequence[int] = range(4), *, simulated: bool = False) -> Domains:
+    """CWRU's ten classes at each of these loads."""
+    return {
+        load: Domain(*split_in_time(ten_classes(load_cwru(loads_hp=[load], simulated=simulated))))
+        for load in loads_hp
+    }
+
+
+def tuned(model: str = Settings.model, front_end: str = "spectrum", **changes: Any) -> Settings:
+    """The settings that this model does best with on this input, with any changes."""
+    best: dict[str, Any] = {
+        "learning_rate": TUNED_RATES.get((model, front_end), Settings.learning_rate),
+        "epochs": RAW_EPOCHS if front_end == "raw" else Settings.epochs,
+    }
+    return Settings(model, front_end, **best | changes)
+
+
+def transfer(
+    domains: Domains,
+    source: int = 1,
+    target: int = 2,
+    shots: int = 10,
+    seed: int = 0,
+    scored_on: str = "test",
+    **choices: Any,
+) -> list[Row]:
+    """Algorithm 1 with `shots` labelled target windows a class. `choices` go to `tuned`.
+
+    `accuracy_before` is after pre-training and before fine-tuning. `small_weights` is the share
+    of the input kernel under 0.001 in size.
+    """
+    settings = tuned(**choices)
+    few, scored = domains[target].train.few(shots, seed), getattr(domains[target], scored_on)
+    started = time.perf_counter()
+    pretrained = train_classifier(domains[source].train + few, settings, seed)
+    model = fine_tune(pretrained, few, seed)
+    seconds = time.perf_counter() - started
+    kernel = model.get_layer("recurrent").get_weights()[0]
+    row = {"method": settings.model, "front_end": settings.front_end, "shots": shots, "seed": seed}
+    if isinstance(settings.lam, Sequence):
+        row["lambda_1"], row["lambda_2"] = settings.lam
+    return [
+        row
+        | evaluate(model, scored)
+        | {
+            "accuracy_before": evaluate(pretrained, scored)["accuracy"],
+            "small_weights": np.mean(np.abs(kernel) < 1e-3),
+            "learning_rate": settings.learning_rate,
+            "seconds": seconds,
+        }
+    ]
+
+
+def learning_curve(domains: Domains, seed: int = 0, **choices: Any) -> list[Row]:
+    """Accuracy after each epoch of pre-training: on its own windows, and on the 2 HP test."""
+    settings = tuned(**choices)
+    windows = domains[1].train + domains[2].train.few(10, seed)
+    log = train_classifier(windows, settings, seed, watch=domains[2].test).history.history
+    return [
+        {"method": settings.model, "seed": seed, "epoch": epoch, "training": own, "accuracy": test}
+        for epoch, (own, test) in enumerate(
+            zip(log["accuracy"], log["val_accuracy"], strict=True), 1
+        )
+    ]
+
+
+def under_noise(
+    recordings: Sequence[Recording], snr_db: float, seed: int = 0, windows: int = 800
+) -> list[Row]:
+    """Train and test with white noise. Each of the many overlapping windows gets its own."""
+    rng = np.random.default_rng(seed)
+    train, _, test = split_in_time(ten_classes(recordings), counts=(windows, 1, 100))
+    train, test = train.noisy(snr_db, rng), test.noisy(snr_db, rng)
+    model = train_classifier(train, Settings(units=64, epochs=3), seed)
+    accuracies = {
+        Settings.model: evaluate(model, test)["accuracy"],
+        "plain-features": plain_accuracy(train, test, seed),
+    }
+    return [
+        {"method": method, "snr_db": snr_db, "seed": seed, "accuracy": accuracy}
+        for method, accuracy in accuracies.items()
+    ]

@@ -1,0 +1,146 @@
+"""An LSTM with batch normalisation inside its recurrence (doi:10.3233/JIFS-210503, eqs. 17-20)."""
+
+from typing import Any
+
+import keras
+from keras import initializers, ops, regularizers
+
+from bearing_tf.layers.mmd import Tensor
+
+MAX_STEPS = 512  # the recurrence is unrolled, and longer ones take minutes to compile
+
+
+@keras.saving.register_keras_serializable("bearing_tf")
+class BatchNormLSTM(keras.layers.Layer):
+    """At each step t, the gates read z* in place of z = x W + h U:
+
+        z* = γ (z - μ_t) / sqrt(σ²_t + ε) + β
+
+    Every step keeps statistics of its own, since z is not distributed alike at the first step and
+    the last. So the number of steps is fixed, and masks, states and dropout are refused. Training
+    uses the batch's statistics; inference, a frozen layer and a batch of one use the stored ones.
+
+    Input is `(batch, steps, features)`.
+
+    Args:
+        units: Size of the hidden state.
+        return_sequences: Return every step's state, to stack another layer on top.
+        normalize: With `False` this is Keras's LSTM, weight for weight; β is its bias.
+        freeze_statistics: Use the stored statistics in training too, as when fine-tuning on a
+            handful of examples.
+        momentum: How much of the stored statistics each training batch keeps.
+        epsilon: ε.
+        kernel_initializer, recurrent_initializer: For W and U.
+        kernel_regularizer, recurrent_regularizer: For W and U.
+    """
+
+    def __init__(
+        self,
+        units: int,
+        *,
+        return_sequences: bool = False,
+        normalize: bool = True,
+        freeze_statistics: bool = False,
+        momentum: float = 0.9,
+        epsilon: float = 1e-3,
+        kernel_initializer: Any = "glorot_uniform",
+        recurrent_initializer: Any = "orthogonal",
+        kernel_regularizer: Any = None,
+        recurrent_regularizer: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)  # refuses the options of Keras's LSTM that we lack
+        if units < 1 or not 0 <= momentum <= 1 or not epsilon > 0:
+            raise ValueError(
+                "units and epsilon must be positive and momentum in [0, 1], but they are "
+                f"{units}, {epsilon} and {momentum}."
+            )
+        self.units = units
+        self.return_sequences = return_sequences
+        self.normalize = normalize
+        self.freeze_statistics = freeze_statistics
+        self.momentum = momentum
+        self.epsilon = epsilon
+        self.kernel_initializer = initializers.get(kernel_initializer)
+        self.recurrent_initializer = initializers.get(recurrent_initializer)
+        self.kernel_regularizer = regularizers.get(kernel_regularizer)
+        self.recurrent_regularizer = regularizers.get(recurrent_regularizer)
+
+    def build(self, input_shape: tuple) -> None:
+        if len(input_shape) != 3 or not 0 < (input_shape[1] or 0) <= MAX_STEPS:
+            raise ValueError(
+                f"Input must be (batch, steps, features) with a fixed number of steps, at most "
+                f"{MAX_STEPS}, but is {input_shape}. Put more samples in each step."
+            )
+        _, steps, features = input_shape
+        gates = 4 * self.units  # input, forget, candidate and output, in Keras's order
+        self.input_spec = keras.InputSpec(shape=(None, steps, features))
+
+        def weight(name: str, shape: tuple, initializer: Any, **options: Any) -> keras.Variable:
+            return self.add_weight(name=name, shape=shape, initializer=initializer, **options)
+
+        def remember_at_first(shape: tuple, dtype: str) -> Tensor:
+            return ops.repeat(ops.cast(ops.array([0, 1, 0, 0]), dtype), self.units)
+
+        self.kernel = weight(
+            "kernel",
+            (features, gates),
+            self.kernel_initializer,
+            regularizer=self.kernel_regularizer,
+        )
+        self.recurrent_kernel = weight(
+            "recurrent_kernel",
+            (self.units, gates),
+            self.recurrent_initializer,
+            regularizer=self.recurrent_regularizer,
+        )
+        self.beta = weight("beta", (gates,), remember_at_first)
+        if self.normalize:
+            self.gamma = weight("gamma", (gates,), "ones")
+            stored = {"trainable": False, "autocast": False}
+            self.moving_mean = weight("moving_mean", (steps, gates), "zeros", **stored)
+            self.moving_variance = weight("moving_variance", (steps, gates), "ones", **stored)
+
+    def call(self, sequences: Tensor, mask: Tensor = None, training: bool = False) -> Tensor:
+        if mask is not None:
+            raise ValueError("BatchNormLSTM takes no mask: padding would enter its statistics.")
+        learning = self.normalize and training and self.trainable and not self.freeze_statistics
+        several = ops.cast(ops.shape(sequences)[0] > 1, "float32")  # one example has no variance
+        driven = ops.unstack(ops.matmul(sequences, self.kernel), axis=1)
+        h = c = ops.zeros_like(driven[0][:, : self.units])
+        states, means, variances = [], [], []
+        for step, from_input in enumerate(driven):
+            z = from_input + ops.matmul(h, self.recurrent_kernel)
+            if self.normalize:
+                z = ops.cast(z, "float32")  # a variance overflows half precision
+                mean, variance = self.moving_mean[step], self.moving_variance[step]
+                if learning:
+                    batch_mean, batch_variance = ops.moments(z, axes=[0])
+                    mean += several * (batch_mean - mean)
+                    variance += several * (batch_variance - variance)
+                    means.append(mean)
+                    variances.append(variance)
+                z = (z - mean) * ops.rsqrt(variance + self.epsilon)
+                z = ops.cast(z, self.compute_dtype) * self.gamma
+            i, f, g, o = ops.split(z + self.beta, 4, axis=-1)
+            c = ops.sigmoid(f) * c + ops.sigmoid(i) * ops.tanh(g)
+            h = ops.sigmoid(o) * ops.tanh(c)
+            states.append(h)
+        if learning:
+            for stored, seen in ((self.moving_mean, means), (self.moving_variance, variances)):
+                stored.assign(self.momentum * stored + (1 - self.momentum) * ops.stack(seen))
+        return ops.stack(states, axis=1) if self.return_sequences else h
+
+    def compute_mask(self, inputs: Tensor, previous_mask: Tensor) -> None:
+        return None
+
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
+        return (*input_shape[: 2 if self.return_sequences else 1], self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        names = (
+            "units return_sequences normalize freeze_statistics momentum epsilon "
+            "kernel_initializer recurrent_initializer kernel_regularizer recurrent_regularizer"
+        )
+        settings = {name: getattr(self, name) for name in names.split()}
+        return super().get_config() | keras.saving.serialize_keras_object(settings)

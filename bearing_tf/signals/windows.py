@@ -1,0 +1,31 @@
+"""Prepare continuous signals for a classifier."""
+
+from fractions import Fraction
+
+import numpy as np
+import scipy.signal
+
+
+def band_limit(signal: np.ndarray, from_hz: float, to_hz: float, top_hz: float) -> np.ndarray:
+    """Resample to `to_hz` and keep only what lies below `top_hz`, alike for every `from_hz`.
+
+    Resampling alone leaves its filter's mark just under the new Nyquist frequency, and a network
+    would learn which recordings had been resampled. The common low-pass removes that region.
+    """
+    if not top_hz <= 0.4 * min(from_hz, to_hz):
+        raise ValueError(
+            f"A recording at {min(from_hz, to_hz):g} Hz does not reach {top_hz:g} Hz, which the "
+            f"classifier listens up to; record at {top_hz / 0.4:g} Hz or more."
+        )
+    ratio = Fraction(to_hz / from_hz).limit_denominator(1000)
+    centred = signal - signal.mean(dtype=np.float64)
+    resampled = scipy.signal.resample_poly(centred, *ratio.as_integer_ratio())
+    low_pass = scipy.signal.firwin(301, top_hz, window=("kaiser", 9), fs=to_hz)
+    return scipy.signal.oaconvolve(resampled, low_pass, "same").astype(np.float32)
+
+
+def add_noise(windows: np.ndarray, snr_db: float, rng: np.random.Generator) -> np.ndarray:
+    """Add white noise, so that in each row 10 log10(signal power / noise power) is `snr_db`."""
+    noise = rng.standard_normal(windows.shape, dtype=np.float32)
+    ratio = np.mean(windows**2, axis=1, keepdims=True) / np.mean(noise**2, axis=1, keepdims=True)
+    return windows + noise * np.sqrt(ratio / 10 ** (snr_db / 10))
