@@ -14,4 +14,4 @@ dependencies:
       - matplotlib
       - jupyterlab
       - nbval
-      - -e .[test]
+      - -e .[test]  # with an NVIDIA GPU on Linux or WSL2, write .[test,gpu]

@@ -30,6 +30,19 @@ def add_command(commands: Commands, name: str, run: Callable) -> argparse.Argume
     return parser
 
 
+def add_reader_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sample-rate", type=positive, metavar="HZ", help="if the files do not tell"
+    )
+    parser.add_argument("--columns", type=names, metavar="C", help="names, or numbers from 0")
+
+
+def model_path(text: str) -> str:
+    if not text.endswith(".keras"):
+        raise argparse.ArgumentTypeError(f"must end in .keras, not {text!r}")
+    return text
+
+
 def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be a whole number from 1 up, not {text!r}")
@@ -58,7 +71,11 @@ def show(
     if args.json:
         print(rows.to_json(orient="records"))
     else:
-        print((rows if readable is None else readable).to_string(index=False, na_rep="-"))
+        table = rows if readable is None else readable
+        cells = [list(table.columns), *table.astype(object).where(table.notna(), "-").to_numpy()]
+        widths = [max(len(str(cell)) for cell in column) for column in zip(*cells, strict=True)]
+        for row in cells:
+            print("  ".join(map(str.ljust, map(str, row), widths)).rstrip())
 
 
 def save_figure(ax: Axes, path: str) -> None:

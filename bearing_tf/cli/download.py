@@ -1,4 +1,4 @@
-"""`bearing-tf download`."""
+"""`bearing-tf download` and `bearing-tf pack`."""
 
 from argparse import Namespace
 
@@ -8,6 +8,8 @@ from bearing_tf.cli.common import Commands, add_command, show
 def register(commands: Commands) -> None:
     parser = add_command(commands, "download", download)
     parser.add_argument("data_set", choices=["pronostia", "cwru"], type=str.lower)
+    parser = add_command(commands, "pack", pack)
+    parser.add_argument("destination", help="becomes a data folder for BEARING_TF_DATA")
 
 
 def download(args: Namespace) -> None:
@@ -18,3 +20,13 @@ def download(args: Namespace) -> None:
 
     path = getattr(datasets, f"fetch_{args.data_set}")()
     show(args, pd.DataFrame([{"data_set": args.data_set, "path": str(path)}]))
+
+
+def pack(args: Namespace) -> None:
+    """Copy the data that you have into two files, for a class to read from a share."""
+    import pandas as pd
+
+    from bearing_tf.datasets.pack import pack_data
+
+    rows = [(str(path), round(path.stat().st_size / 1e6)) for path in pack_data(args.destination)]
+    show(args, pd.DataFrame(rows, columns=["path", "megabytes"]))

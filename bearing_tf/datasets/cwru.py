@@ -78,6 +78,15 @@ def load_cwru(
     return recordings
 
 
+def file_contents() -> Iterator[tuple[str, bytes]]:
+    """The name and bytes of each of the 48 files that the data folder holds."""
+    with ExitStack() as archives:
+        files = dict(_files(data_set_folder("cwru"), archives))
+        yield from (
+            (name, files[name].read_bytes()) for name in load_cwru_table().file if name in files
+        )
+
+
 def _files(root: Path, archives: ExitStack) -> Iterator[tuple[str, Path | zipfile.Path]]:
     """Files by lower-case name; loose ones come last, so that they win over those in a zip."""
     paths = [root] if root.is_file() else sorted(root.rglob("*"))

@@ -5,9 +5,11 @@ Run `2_1` is the first bearing under operating condition 2. Please cite Nectoux 
 "PRONOSTIA: An Experimental Platform for Bearings Accelerated Life Test", IEEE PHM 2012.
 """
 
+import io
 import warnings
 import zipfile
 import zlib
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -79,6 +81,18 @@ def load_pronostia(bearing: str, folder: PathLike | None = None) -> Run:
     return Run(bearing, arrays["snapshots"], times_s, SAMPLE_RATE_HZ, end_s, problems)
 
 
+def runs_present() -> Iterator[tuple[str, Arrays]]:
+    """Each run that the data folder holds, as parsed arrays."""
+    for bearing in SNAPSHOTS:
+        if arrays := _find(data_set_folder("pronostia"), bearing):
+            yield bearing, arrays
+
+
+def packed_name(bearing: str) -> str:
+    """What a parsed run is called inside a zip from `bearing-tf pack`."""
+    return f"packed-1/Bearing{bearing}.npz"  # 1 is the format
+
+
 def _find(root: Path, bearing: str) -> Arrays | None:
     """The fullest copy of a run under `root`."""
     sources = pronostia_files.find_sources(root, bearing)
@@ -107,6 +121,11 @@ def _from_zip(path: Path, bearing: str) -> Arrays | None:
         return wanted
     found = []
     try:
+        with zipfile.ZipFile(path) as archive:
+            if packed_name(bearing) in archive.namelist():
+                wanted = dict(np.load(io.BytesIO(archive.read(packed_name(bearing)))))
+                cache.remember(f"{path}/{bearing}", stamp, wanted)
+                return wanted
         runs = pronostia_files.runs_in_zip(path)
         for name, readers in tqdm(runs, f"Reading {path.name}", unit=" runs", delay=2):
             if name in SNAPSHOTS:
@@ -116,7 +135,8 @@ def _from_zip(path: Path, bearing: str) -> Arrays | None:
                 wanted = arrays if name == bearing else wanted
     except (zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"{path} is not a whole zip ({error}); remove or replace it.") from None
-    cache.remember(str(path), stamp, {"bearings": np.array(found, str)})
+    if found:
+        cache.remember(str(path), stamp, {"bearings": np.array(found, str)})
     return wanted
 
 

@@ -12,10 +12,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from bearing_tf.datasets.snapshots import Reader
+from bearing_tf.datasets.snapshots import SNAPSHOT_NAME, Reader
 
 _RUN = re.compile(r"bearing(\d_\d)", re.IGNORECASE)
-_SNAPSHOT = re.compile(r"acc_(\d+)\.csv", re.IGNORECASE)
 _SKIPPED = {"test_set", "test_set.zip", "__macosx"}  # Test_set has the same runs, cut short
 _MAX_FOLDER_DEPTH = 5
 _MAX_ZIP_DEPTH = 3
@@ -41,7 +40,7 @@ def find_sources(root: Path, bearing: str) -> list[Path]:
 
 def snapshot_entries(folder: Path) -> list[os.DirEntry[str]]:
     """The `acc_*.csv` files of a run's folder, without its temperature logs."""
-    return [entry for entry in os.scandir(folder) if _SNAPSHOT.fullmatch(entry.name)]
+    return [entry for entry in os.scandir(folder) if SNAPSHOT_NAME.fullmatch(entry.name)]
 
 
 def folder_readers(entries: Iterable[os.DirEntry[str]]) -> dict[int, Reader]:
@@ -57,7 +56,7 @@ def runs_in_zip(file: Path | IO[bytes], depth: int = 1) -> Iterator[tuple[str, d
             path = PurePosixPath(member.filename.replace("\\", "/"))
             if not all(map(_wanted, path.parts)):
                 continue
-            if _SNAPSHOT.fullmatch(path.name) and (bearing := _bearing(path.parent.name)):
+            if SNAPSHOT_NAME.fullmatch(path.name) and (bearing := _bearing(path.parent.name)):
                 runs[bearing].append((str(path), partial(_read_member, archive, member)))
             elif (
                 path.suffix.lower() == ".zip"

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import dropwhile
 
 import numpy as np
 import polars as pl
 
 SAMPLES = 2560
+SNAPSHOT_NAME = re.compile(r"acc_\d+\.csv", re.IGNORECASE)
 _BATCH = 64  # files parsed in one call
 _DATA_ROW = re.compile(r'[\s"]*\d+[",;.\s]+\d')  # what precedes one is a title or a header
 _SCHEMA = dict.fromkeys("hmsu", pl.String) | dict.fromkeys("xy", pl.Float32)
@@ -71,6 +73,8 @@ def _parse_as_published(texts: list[bytes]) -> np.ndarray:
 
 def parse_snapshot(text: bytes) -> np.ndarray:
     """One file, also as a spreadsheet saves it again, to `(2560, 2)`; `ValueError` if damaged."""
+    with suppress(ValueError, pl.exceptions.PolarsError):
+        return _parse_as_published([text])[0]
     lines = [line for line in text.decode("utf-8-sig", "replace").splitlines() if _filled(line)]
     rows = list(dropwhile(lambda line: not _DATA_ROW.match(line), lines))
     if len(rows) != SAMPLES:

@@ -47,7 +47,7 @@ def fine_tune(
     *,
     frozen: Sequence[str] = (),
     update_statistics: bool = False,
-    learning_rate: float = 0.003,
+    learning_rate: float = 3e-4,
     epochs: int = 20,
 ) -> keras.Model:
     """Train a copy on a few labelled windows. The model given stays as it was.
@@ -59,7 +59,8 @@ def fine_tune(
         frozen: Layers to keep as they are: `recurrent`, `softmax`. By default all weights learn.
         update_statistics: Let batch norm follow these windows. By default it keeps what it
             measured in pre-training, on far more of them.
-        learning_rate, epochs: As in `Settings`.
+        learning_rate: Low, since a few windows are soon fitted and the penalty then acts alone.
+        epochs: Passes over the windows.
     """
     facts = facts_of(model, KIND)
     changes: dict[str, dict] = {}

@@ -15,7 +15,11 @@ from bearing_tf.experiments.sweep import Row
 from bearing_tf.signals import Recording
 
 # The best of the table `diagnosis-tuning`, where it is not the default of `Settings`.
-TUNED_RATES: dict[tuple[str, str], float] = {}
+TUNED_RATES = {
+    ("elastic-net-lstm", "raw"): 0.03,
+    ("bn-lstm", "raw"): 0.03,
+    ("gru", "raw"): 0.003,
+}
 RAW_EPOCHS = 30  # a network must learn its own filters from raw frames
 
 

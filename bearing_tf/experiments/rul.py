@@ -31,7 +31,13 @@ def tr_cnn(problem: Problem, seed: int = 0, **settings: Any) -> np.ndarray:
     return predict_rul(network, problem.target)
 
 
-plain_cnn = partial(tr_cnn, lambda_classification=0.0, lambda_adaptation=0.0)
+plain_cnn = partial(
+    tr_cnn,
+    lambda_classification=0.0,
+    lambda_adaptation=0.0,
+    lambda_regularization=0.01,  # these two are its own best in the table `rul-tuning`
+    learning_rate=1e-3,
+)
 
 METHODS: dict[str, Method] = {
     "tr-cnn": tr_cnn,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from bearing_tf.experiments.rul import METHODS, Case, compare
@@ -25,9 +26,19 @@ CANDIDATES: dict[str, dict[str, list]] = {
 
 
 def tune(cases: Sequence[Case], seeds: Iterable[int], *, resume: bool = False) -> pd.DataFrame:
-    """Score every candidate. The lowest mean `mse_degradation` is each method's default."""
+    """Score every candidate. `best_candidates` of this table are the methods' defaults."""
     grid = combinations(case=range(len(cases)), seed=seeds)
     return sweep(_tune_once, cases, grid, resume=resume)
+
+
+def best_candidates(table: pd.DataFrame) -> dict[str, str]:
+    """Each method's settings with the lowest geometric mean, over bearings, of the MSE.
+
+    A plain mean is ruled by the bearings that no method can predict, and so picks the candidate
+    that strays least from 0.5.
+    """
+    errors = table.pivot_table("mse_degradation", ["method", "settings"], "bearing")
+    return dict(np.log(errors).mean(axis=1).groupby("method").idxmin().tolist())
 
 
 def _tune_once(cases: Sequence[Case], case: int, seed: int) -> list[Row]:

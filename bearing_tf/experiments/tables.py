@@ -6,9 +6,18 @@ import pandas as pd
 
 from bearing_tf.datasets import load_cwru
 from bearing_tf.diagnosis.classifier import MODELS
-from bearing_tf.experiments import diagnosis, leakage, load_pairs, rul, rul_tuning
+from bearing_tf.experiments import (
+    diagnosis,
+    leakage,
+    load_pairs,
+    monitoring,
+    physical,
+    rul,
+    rul_tuning,
+)
 from bearing_tf.experiments.sweep import combinations, sweep
 from bearing_tf.results import load_results
+from bearing_tf.signals import FAULTS
 
 SEEDS = range(5)
 
@@ -38,7 +47,13 @@ def _transfers(*grids: list[dict], task: Callable = diagnosis.transfer) -> pd.Da
 
 def _diagnosis_tuning() -> pd.DataFrame:
     """On the pair furthest from the paper's, so that no 2 HP label is spent."""
-    pair: dict[str, list] = {"source": [0], "target": [3], "shots": [3], "scored_on": ["validation"], "seed": [0, 1]}
+    pair: dict[str, list] = {
+        "source": [0],
+        "target": [3],
+        "shots": [3],
+        "scored_on": ["validation"],
+        "seed": [0, 1],
+    }
     candidates = {"learning_rate": [0.003, 0.01, 0.03]}
     return _transfers(
         combinations(model=MODELS, front_end=["spectrum", "raw"], **pair, **candidates)
@@ -75,6 +90,24 @@ def _leakage() -> pd.DataFrame:
     return sweep(leakage.climb, load_cwru(), grid, resume=True)
 
 
+def _monitor() -> pd.DataFrame:
+    grid = combinations(held_out=[[bearing] for bearing in monitoring.BEARINGS], seed=SEEDS)
+    return sweep(monitoring.hold_out, monitoring.load_lives(), grid, resume=True)
+
+
+def _monitor_cases() -> pd.DataFrame:
+    grid = combinations(held_out=[list(rul.TARGETS.values())], trained_on=[rul.SOURCES], seed=SEEDS)
+    return sweep(monitoring.hold_out, monitoring.load_lives(), grid, resume=True)
+
+
+def _envelope() -> pd.DataFrame:
+    """The simulated machines have other seeds than those on which the thresholds were set."""
+    faults = ["healthy"] * 500 + list(FAULTS) * 100
+    simulated = (physical.make_machine(fault, seed) for seed, fault in enumerate(faults, 10_000))
+    parts = {"CWRU": load_cwru(), "simulated": simulated}
+    return pd.concat(physical.verdicts(each).assign(data=name) for name, each in parts.items())
+
+
 TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "onsets": _onsets,
     "rul": _rul,
@@ -87,4 +120,7 @@ TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "load-pairs": _load_pairs,
     "noise": _noise,
     "leakage": _leakage,
+    "monitor": _monitor,
+    "monitor-cases": _monitor_cases,
+    "envelope": _envelope,
 }

@@ -1,10 +1,13 @@
 """What a trained model must know about its input, kept inside its `.keras` file."""
 
+import zipfile
+from pathlib import Path
 from typing import Any
 
 import keras
 
 from bearing_tf.layers.mmd import Tensor
+from bearing_tf.storage import PathLike, atomic_path
 
 FORMAT_VERSION = 1
 
@@ -42,3 +45,22 @@ def facts_of(model: keras.Model, kind: str) -> dict[str, Any]:
             if layer.facts["kind"] == kind:
                 return dict(layer.facts)
     raise ValueError(f"The model {model.name!r} is not a bearing_tf {kind}.")
+
+
+def load_model(path: PathLike, kind: str) -> keras.Model:
+    """Open a `.keras` file of this kind, in Keras's safe mode."""
+    # Keras would take other suffixes for its legacy formats, which can run code.
+    if Path(path).suffix != ".keras" or not zipfile.is_zipfile(path):
+        raise ValueError(f"{path} is missing, or is not a whole .keras file.")
+    try:
+        model = keras.saving.load_model(Path(path).absolute(), compile=False)
+    except (TypeError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{path} cannot be loaded: {str(error).splitlines()[0][:200]}") from None
+    facts_of(model, kind)
+    return model
+
+
+def save_model(model: keras.Model, path: PathLike) -> None:
+    """Write a `.keras` file, whole or not at all."""
+    with atomic_path(path) as scratch:
+        model.save(scratch)

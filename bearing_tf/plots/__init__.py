@@ -1,6 +1,8 @@
 """Presentation only. Each `plot_` function takes an optional `ax` and returns it."""
 
+from bearing_tf.plots.monitor import plot_monitor
 from bearing_tf.plots.network import plot_network
+from bearing_tf.plots.report import plot_diagnosis
 from bearing_tf.plots.results import plot_losses, plot_scores
 from bearing_tf.plots.rul import plot_features, plot_rul
 from bearing_tf.plots.signals import plot_envelope, plot_levels, plot_life, plot_rms, plot_signal
@@ -9,11 +11,13 @@ from bearing_tf.plots.style import colour, panels, use_style
 __all__ = [
     "colour",
     "panels",
+    "plot_diagnosis",
     "plot_envelope",
     "plot_features",
     "plot_levels",
     "plot_life",
     "plot_losses",
+    "plot_monitor",
     "plot_network",
     "plot_rms",
     "plot_rul",

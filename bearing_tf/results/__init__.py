@@ -12,7 +12,7 @@ FOLDER = Path(__file__).parent
 
 
 def load_results(name: str) -> pd.DataFrame:
-    """One of the tables that ship with the package. All come from real recordings."""
+    """One of the tables that ship with the package. Simulated rows are marked so."""
     names = sorted(path.stem for path in FOLDER.glob("*.csv"))
     if name not in names:
         raise ValueError(f"name must be one of {', '.join(names)}, but is {name!r}.")

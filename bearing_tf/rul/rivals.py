@@ -26,7 +26,7 @@ def clock(problem: Problem, seed: int = 0) -> np.ndarray:
 
 
 def svr(
-    problem: Problem, seed: int = 0, *, c: float = 1.0, gamma: float = 0.01, relative: bool = True
+    problem: Problem, seed: int = 0, *, c: float = 0.1, gamma: float = 0.01, relative: bool = True
 ) -> np.ndarray:
     """Support vector regression on eleven plain features of each channel.
 

@@ -18,3 +18,15 @@ def mse_scores(prediction: np.ndarray, run: Run, true_onset_s: float | None) -> 
         "mse_full": float(errors.mean()),
         "mse_degradation": float(late.mean()) if late.size else np.nan,
     }
+
+
+def phm_score(true_rul_s: np.ndarray, predicted_rul_s: np.ndarray) -> float:
+    """The IEEE PHM 2012 challenge's score: 1 at best, and harsher on hope than on caution.
+
+    A prediction's score halves for each 5% that it is too long, or each 20% that it is too short.
+    """
+    true_rul_s = np.asarray(true_rul_s, dtype=float)
+    if not (true_rul_s > 0).all():
+        raise ValueError("The score divides by the true remaining life, which must be above 0.")
+    percent_short = 100 * (true_rul_s - predicted_rul_s) / true_rul_s
+    return float(np.mean(0.5 ** np.maximum(percent_short / 20, -percent_short / 5)))

@@ -18,7 +18,7 @@ Batch = tuple[tuple[np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Settings:
-    """How stage 2 is trained. The defaults were chosen without the paper's two targets.
+    """How stage 2 is trained. `docs/reproduction.md` says how the defaults were chosen.
 
     Attributes:
         lambda_regression: 1 in eq. 12; 0 only for the ablation.
@@ -35,8 +35,8 @@ class Settings:
     """
 
     lambda_regression: float = 1.0
-    lambda_classification: float = 0.1
-    lambda_adaptation: float = 3.0
+    lambda_classification: float = 0.03
+    lambda_adaptation: float = 1.0
     lambda_regularization: float = 1e-3
     adaptation: Adaptation = mmd
     schedule: str = "fast"

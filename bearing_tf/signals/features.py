@@ -59,3 +59,11 @@ def _features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
             -(share * np.log(share)).sum(axis=1),
         ]
     )
+
+
+def is_clipped(signal: np.ndarray) -> bool:
+    """Whether samples pile up at the very top or bottom, as they do at a sensor's limit."""
+    top, bottom = signal.max(), signal.min()
+    at_limit = np.count_nonzero((signal == top) | (signal == bottom))
+    inside = len(signal) - at_limit
+    return bool(at_limit > max(8, 0.002 * len(signal)) and inside > 0.05 * len(signal))

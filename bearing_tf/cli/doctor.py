@@ -1,0 +1,84 @@
+"""`bearing-tf doctor`."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from argparse import Namespace
+from importlib import metadata
+
+from bearing_tf.cli.common import Commands, add_command, show
+
+_PACKAGES = ("bearing-tf", "tensorflow", "keras", "numpy", "scipy", "scikit-learn", "ipywidgets")
+
+
+def register(commands: Commands) -> None:
+    add_command(commands, "doctor", doctor)
+
+
+def doctor(args: Namespace) -> int:
+    """Print versions, devices and data, and say why TensorFlow or a GPU is not working."""
+    import pandas as pd
+
+    found = {"python": f"{platform.python_version()} on {platform.system()} {platform.machine()}"}
+    found |= {name: _version(name) or "not installed" for name in _PACKAGES}
+    # In a process of its own, since an import can end in an illegal instruction.
+    code = "from bearing_tf.runtime import describe_device; print(describe_device())"
+    probe = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=False
+    )
+    if probe.returncode:
+        found["device"] = (
+            f"Keras does not start: {why_no_tensorflow(probe.returncode, probe.stderr)}"
+        )
+    else:
+        found["device"] = probe.stdout.strip()
+        if found["device"].endswith("CPU"):
+            found["why no GPU"] = why_no_gpu()
+    found |= _data()
+    show(args, pd.DataFrame(found.items(), columns=["check", "result"]))
+    return int(probe.returncode != 0)
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def why_no_tensorflow(status: int, errors: str) -> str:
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        return "there is no current TensorFlow for Intel Macs; use Colab, or an Arm build of Python"
+    if status in (-4, 0xC000001D):
+        return "an illegal instruction; TensorFlow needs a processor, or virtual machine, with AVX"
+    if "DLL load failed" in errors:
+        return "a DLL is missing; install Microsoft's Visual C++ Redistributable"
+    return errors.strip().rpartition("\n")[2] or f"it ended with status {status}"
+
+
+def why_no_gpu() -> str:
+    if platform.system() == "Windows":
+        return "TensorFlow uses a GPU on Windows only inside WSL2"
+    if platform.system() == "Darwin":
+        return "TensorFlow has no GPU support of its own on macOS"
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return "CUDA_VISIBLE_DEVICES hides it"
+    if not shutil.which("nvidia-smi"):
+        return "no NVIDIA driver was found"
+    if not _version("nvidia-cudnn-cu12"):
+        return 'the CUDA libraries are missing; run pip install -e ".[gpu]"'
+    return "TensorFlow cannot use the driver; run again with TF_CPP_MIN_LOG_LEVEL=0 python -c 'import tensorflow'"
+
+
+def _data() -> dict[str, str]:
+    from bearing_tf.datasets import cwru, pronostia
+    from bearing_tf.storage import cache_folder, data_folder
+
+    return {
+        "data folder": str(data_folder()),
+        "cache folder": str(cache_folder()),
+        "pronostia": f"{sum(1 for _ in pronostia.runs_present())} of {len(pronostia.SNAPSHOTS)} runs",
+        "cwru": f"{sum(1 for _ in cwru.file_contents())} of {len(cwru.load_cwru_table())} files",
+    }

@@ -1,0 +1,173 @@
+"""Say what each of a user's files is: through a manifest, folders named by class, or options."""
+
+import csv
+import io
+import math
+import re
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from bearing_tf.datasets.folders import expand, list_recordings
+from bearing_tf.datasets.reader import read_recording
+from bearing_tf.signals import BEARINGS, FaultOrders, Recording
+from bearing_tf.storage import PathLike
+
+_MAX_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file and what is known of it, as the user wrote it. These are a manifest's columns.
+
+    Attributes:
+        file: Its path; in a manifest, from the manifest's own folder.
+        rpm: Shaft speed.
+        bearing: A bearing number in `BEARINGS`.
+        orders: Or BPFO, BPFI, BSF and FTF.
+        geometry: Or the ball count, ball diameter, pitch diameter and any contact angle.
+        label: Its class.
+        bearing_id: Names the physical bearing.
+        sample_rate, columns: As the options of those names.
+    """
+
+    file: str = ""
+    rpm: str | None = None
+    bearing: str | None = None
+    orders: str | None = None
+    geometry: str | None = None
+    label: str | None = None
+    bearing_id: str | None = None
+    sample_rate: str | None = None
+    columns: str | None = None
+
+    def read(self) -> Recording:
+        try:
+            rate_hz, rpm = _number("sample_rate", self.sample_rate), _number("rpm", self.rpm)
+            orders = self.fault_orders()
+        except ValueError as error:
+            raise ValueError(f"{self.file}: {error}") from None
+        facts = {
+            "shaft_rpm": rpm,
+            "orders": orders,
+            "fault": self.label,
+            "bearing": self.bearing_id,
+        }
+        return read_recording(self.file, column=self.columns, sample_rate_hz=rate_hz, **facts)
+
+    def fault_orders(self) -> FaultOrders | None:
+        if self.orders:
+            orders = FaultOrders(*_numbers("orders", self.orders, 4))
+            if not (0 < orders.ftf < 1 < orders.bpfo < orders.bpfi < 60 and orders.bsf > 0):
+                raise ValueError(
+                    f"orders must be BPFO,BPFI,BSF,FTF in multiples of the shaft speed, such as "
+                    f"3.58,5.42,2.36,0.40, but are {self.orders}"
+                )
+            return orders
+        if self.geometry:
+            balls, *sizes = _numbers("geometry", self.geometry, 3, 4)
+            return FaultOrders.from_geometry(round(balls), *sizes)
+        if self.bearing:
+            for number, orders in BEARINGS.items():
+                before, found, after = self.bearing.lower().partition(number)
+                if found and not (before[-1:].isdigit() or after[:1].isdigit()):  # as SKF 6205-2RS
+                    return orders
+            raise ValueError(
+                f"bearing {self.bearing!r} is not one of {', '.join(BEARINGS)}; give its orders or "
+                "geometry from the maker's data sheet"
+            )
+        return None
+
+
+def entries_of_files(arguments: list[str], defaults: Entry) -> tuple[list[Entry], int]:
+    """An entry for each file, folder content or pattern match, and the stray count."""
+    paths, strays = expand(arguments)
+    return [replace(defaults, file=str(path)) for path in paths], strays
+
+
+def entries_of_classes(folder: PathLike, defaults: Entry) -> tuple[list[Entry], int]:
+    """`folder/CLASS/FILE`, or `folder/CLASS/PHYSICAL_BEARING/FILE`; and the stray count."""
+    entries, strays = [], 0
+    for each in _subfolders(Path(folder)):
+        for place in (each, *_subfolders(each)):
+            paths, left_out = list_recordings(place)
+            bearing_id = None if place == each else place.name
+            labelled = replace(defaults, label=each.name, bearing_id=bearing_id)
+            entries += [replace(labelled, file=str(path)) for path in paths]
+            strays += left_out
+    return entries, strays
+
+
+def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
+    """A CSV with a `file` column and any others of `Entry`. Empty cells take the defaults."""
+    path, defaults = Path(path), defaults or Entry()
+    if path.stat().st_size > _MAX_BYTES:
+        raise ValueError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a manifest.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8.") from None
+    header, rows = _table(path, text)
+    known = [field.name for field in fields(Entry)]
+    entries, spellings = [], dict[str, str]()
+    for row in rows:
+        cells = {
+            name: cell for name, cell in zip(header, row, strict=False) if cell and name in known
+        }
+        if any(row[len(header) :]) or "file" not in cells:
+            raise ValueError(
+                f"{path} has a row with no file, or with more cells than the header: {row}."
+            )
+        for name in {"label", "bearing_id"} & set(cells):  # `Inner` and `inner` are one class
+            cells[name] = spellings.setdefault(name + cells[name].casefold(), cells[name])
+        own_geometry = {"bearing", "orders", "geometry"} & set(cells)
+        base = (
+            replace(defaults, bearing=None, orders=None, geometry=None)
+            if own_geometry
+            else defaults
+        )
+        cells["file"] = str(path.parent / cells["file"].replace("\\", "/"))
+        entries.append(replace(base, **cells))
+    if typos := [
+        name for name in header if name not in known and get_close_matches(name, known, cutoff=0.8)
+    ]:
+        raise ValueError(f"{path} has a column {typos[0]!r}; the columns are {', '.join(known)}.")
+    return entries
+
+
+def _table(path: Path, text: str) -> tuple[list[str], list[list[str]]]:
+    """The header is the first row that has a `file` cell, under whichever separator gives one."""
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        rows = [cells for row in reader if any(cells := [cell.strip() for cell in row])]
+        for at, row in enumerate(rows[:50]):
+            header = [cell.lower().replace(" ", "_").replace("-", "_") for cell in row]
+            if "file" in header:
+                return header, rows[at + 1 :]
+    raise ValueError(f"{path} is not a manifest: it needs a header with a column `file`.")
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] not in "._")
+
+
+def _number(name: str, text: str | None) -> float | None:
+    """Speeds and sample rates are over 100, so `1,797` and `12.000` can only hold thousands."""
+    if text and re.fullmatch(r"[1-9]\d?[.,]\d{3}|\d{1,3}[ '\xa0]\d{3}", text):
+        text = re.sub(r"\D", "", text)
+    return _numbers(name, text.replace(",", "."), 1)[0] if text else None
+
+
+def _numbers(name: str, text: str, *counts: int) -> list[float]:
+    """Separated by commas, or by spaces or semicolons, which allow decimal commas."""
+    parts = re.split(r"[;\s]+", text.replace(", ", " ").strip())
+    parts = text.split(",") if len(parts) == 1 else [part.replace(",", ".") for part in parts]
+    try:
+        numbers = [float(part) for part in parts]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in counts or not all(0 <= number < math.inf for number in numbers):
+        raise ValueError(
+            f"{name} must be {' or '.join(map(str, counts))} number(s), but is {text!r}"
+        )
+    return numbers

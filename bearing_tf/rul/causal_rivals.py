@@ -1,0 +1,53 @@
+"""What the monitor has to beat. Like it, none of these looks ahead."""
+
+import numpy as np
+
+from bearing_tf.signals import Run, rms
+
+_LEARNING = 100  # snapshots
+_FITTED = 15
+
+
+def three_sigma_alarm(run: Run, sigmas: float = 3.0) -> np.ndarray:
+    """Where the RMS has been over the first 100 snapshots' mean plus `sigmas`, three times running."""
+    level = np.linalg.norm(rms(run.snapshots), axis=1)
+    loud = level > level[:_LEARNING].mean() + sigmas * level[:_LEARNING].std()
+    loud[:_LEARNING] = False
+    return np.convolve(loud, np.ones(3))[: len(run)] == 3
+
+
+def seconds_since_onset(run: Run, alarm: np.ndarray) -> np.ndarray:
+    """During each alarm, the time since the snapshot before the three that raised it; else 0."""
+    raised = np.maximum.accumulate(np.where(alarm, 0, np.arange(len(run)) + 1))
+    return np.where(alarm, run.times_s - run.times_s[(raised - 3).clip(0, len(run) - 1)], 0)
+
+
+def countdown(run: Run, alarm: np.ndarray, duration_s: float) -> np.ndarray:
+    """The clock: relative RUL falls to 0 over a usual duration, from each alarm's onset."""
+    return (1 - seconds_since_onset(run, alarm) / duration_s).clip(0)
+
+
+def exponential_fit(run: Run, alarm: np.ndarray, failure_ratio: float) -> np.ndarray:
+    """Relative RUL from a line through the latest log RMS, run on to a level of failure.
+
+    Args:
+        run: The run.
+        alarm: Where to predict; elsewhere the answer is 1.
+        failure_ratio: RMS at failure over the median of the first 100 snapshots.
+    """
+    level = np.log(np.linalg.norm(rms(run.snapshots), axis=1))
+    elapsed_s = seconds_since_onset(run, alarm)
+    prediction = np.ones(len(run))
+    for now in np.flatnonzero(alarm):
+        failure = np.median(level[: min(now, _LEARNING)]) + np.log(failure_ratio)
+        latest = slice(max(0, now - _FITTED), now + 1)
+        slope, here = np.polyfit(run.times_s[latest] - run.times_s[now], level[latest], 1)
+        remaining_s = max(0, failure - here) / max(slope, 1e-9)
+        prediction[now] = remaining_s / (remaining_s + elapsed_s[now])
+    return prediction
+
+
+def failure_ratio(run: Run) -> float:
+    """How many times louder a run ended than it began."""
+    level = np.linalg.norm(rms(run.snapshots), axis=1)
+    return float(level[-3:].mean() / np.median(level[:_LEARNING]))

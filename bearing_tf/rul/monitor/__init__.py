@@ -1,0 +1,19 @@
+"""Follow a running bearing without seeing its future.
+
+`signature` measures a snapshot, `tracker` turns that into states, `duration` into remaining
+seconds, and `monitor` joins them. `examples` and `model` train it; `folder` feeds it files.
+"""
+
+from bearing_tf.rul.monitor.examples import Life
+from bearing_tf.rul.monitor.folder import FolderMonitor
+from bearing_tf.rul.monitor.model import load_monitor_model, train_monitor_model
+from bearing_tf.rul.monitor.monitor import Monitor, Report
+
+__all__ = [
+    "FolderMonitor",
+    "Life",
+    "Monitor",
+    "Report",
+    "load_monitor_model",
+    "train_monitor_model",
+]
