@@ -69,16 +69,17 @@ def why_no_gpu() -> str:
         return "no NVIDIA driver was found"
     if not _version("nvidia-cudnn-cu12"):
         return 'the CUDA libraries are missing; run pip install -e ".[gpu]"'
-    return "TensorFlow cannot use the driver; run again with TF_CPP_MIN_LOG_LEVEL=0 python -c 'import tensorflow'"
+    return "TensorFlow cannot use the driver; its log says why, with TF_CPP_MIN_LOG_LEVEL=0"
 
 
 def _data() -> dict[str, str]:
     from bearing_tf.datasets import cwru, pronostia
     from bearing_tf.storage import cache_folder, data_folder
 
+    runs = sum(1 for _ in pronostia.runs_present())
     return {
         "data folder": str(data_folder()),
         "cache folder": str(cache_folder()),
-        "pronostia": f"{sum(1 for _ in pronostia.runs_present())} of {len(pronostia.SNAPSHOTS)} runs",
+        "pronostia": f"{runs} of {len(pronostia.SNAPSHOTS)} runs",
         "cwru": f"{sum(1 for _ in cwru.file_contents())} of {len(cwru.load_cwru_table())} files",
     }

@@ -75,7 +75,7 @@ def list_snapshots(folder: PathLike) -> tuple[list[Path], list[float] | None, in
 def expand(arguments: Iterable[PathLike]) -> tuple[list[Path], int]:
     """Files, folders and patterns such as `*.csv` as a list of files, and the stray count."""
     paths, strays = [], 0
-    for argument in map(os.fspath, arguments):
+    for argument in map(str, arguments):
         matches = [] if os.path.exists(argument) else sorted(glob.glob(argument), key=_natural)
         for path in map(Path, matches or [argument]):
             found, left_out = list_recordings(path) if path.is_dir() else ([path], 0)
@@ -146,8 +146,8 @@ def _times_s(paths: Sequence[Path], date: re.Pattern[str]) -> list[float] | None
     with suppress(ValueError):
         for path in paths:
             name = re.sub(
-                rf"(?<![a-z])({'|'.join(_MONTHS)})(?![a-z])",
-                lambda month: f"{_MONTHS.index(month[1]) + 1:02d}",
+                rf"[\W_]?(?<![a-z])({'|'.join(_MONTHS)})(?![a-z])[\W_]?",
+                lambda month: f"-{_MONTHS.index(month[1]) + 1:02d}-",
                 path.name.lower(),
             )
             if epoch := re.search(r"(?<!\d)1\d{9}(?=(\d{3})?(?!\d))", name):

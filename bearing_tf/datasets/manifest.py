@@ -136,14 +136,18 @@ def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
 
 
 def _table(path: Path, text: str) -> tuple[list[str], list[list[str]]]:
-    """The header is the first row that has a `file` cell, under whichever separator gives one."""
+    """The header is the first row that has a `file` cell, under whichever separator gives one.
+
+    A row of units below it, which names no file, is passed over.
+    """
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         rows = [cells for row in reader if any(cells := [cell.strip() for cell in row])]
         for at, row in enumerate(rows[:50]):
             header = [cell.lower().replace(" ", "_").replace("-", "_") for cell in row]
             if "file" in header:
-                return header, rows[at + 1 :]
+                units = [row[header.index("file") :][:1] == [""] for row in rows[at + 1 : at + 2]]
+                return header, rows[at + 1 + any(units) :]
     raise ValueError(f"{path} is not a manifest: it needs a header with a column `file`.")
 
 
@@ -153,8 +157,7 @@ def _subfolders(folder: Path) -> list[Path]:
 
 def _number(name: str, text: str | None) -> float | None:
     """Speeds and sample rates are over 100, so `1,797` and `12.000` can only hold thousands."""
-    if text and re.fullmatch(r"[1-9]\d?[.,]\d{3}|\d{1,3}[ '\xa0]\d{3}", text):
-        text = re.sub(r"\D", "", text)
+    text = text and re.sub(r"^([1-9]\d?)[., '\xa0](\d{3})(?=$|[.,])", r"\1\2", text)
     return _numbers(name, text.replace(",", "."), 1)[0] if text else None
 
 

@@ -89,7 +89,8 @@ def _open(source: Any) -> tuple[Columns, float | None, Choice]:
 
 def _sort(table: Columns) -> tuple[Columns, Columns]:
     """The columns that could be vibration, and those that are axes."""
-    channels, axes = {}, {}
+    channels: Columns = {}
+    axes: Columns = {}
     for name, column in table.items():
         with_unit, values = time_axis.as_numbers(name, column)
         if values is None:

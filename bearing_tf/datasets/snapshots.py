@@ -73,25 +73,32 @@ def _parse_as_published(texts: list[bytes]) -> np.ndarray:
 
 def parse_snapshot(text: bytes) -> np.ndarray:
     """One file, also as a spreadsheet saves it again, to `(2560, 2)`; `ValueError` if damaged."""
-    with suppress(ValueError, pl.exceptions.PolarsError):
-        return _parse_as_published([text])[0]
-    lines = [line for line in text.decode("utf-8-sig", "replace").splitlines() if _filled(line)]
-    rows = list(dropwhile(lambda line: not _DATA_ROW.match(line), lines))
+    lines = text.decode("utf-8-sig", "replace").splitlines()
+    if len(lines) == SAMPLES:
+        with suppress(ValueError):
+            return _parse_rows(lines)
+    rows = dropwhile(lambda line: not _DATA_ROW.match(line), filter(_filled, lines))
+    return _parse_rows([_tidy(row.rstrip(" \t,;")) for row in rows])
+
+
+def _parse_rows(rows: list[str]) -> np.ndarray:
     if len(rows) != SAMPLES:
         raise ValueError(f"has {len(rows)} rows of numbers, not {SAMPLES}")
     separator = next((mark for mark in ";\t," if mark in rows[0]), None)
-    rows = [row.rstrip(" \t,;") for row in rows]
-    if separator != ",":
-        rows = [row.replace(",", ".") for row in rows]
     try:
         table = np.loadtxt(rows, np.float32, delimiter=separator, quotechar='"', comments=None)
     except ValueError as error:
         raise ValueError(f"is damaged: {str(error).split(';')[0].rstrip('.')}") from None
-    if table.shape[1] != 6:
-        raise ValueError(f"has {table.shape[1]} columns, not 6")
+    if table.shape != (SAMPLES, 6):
+        raise ValueError(f"has {len(table)} rows of {table.shape[-1]} columns, not {SAMPLES} of 6")
     if not np.isfinite(table[:, 4:]).all():
         raise ValueError("holds NaN or infinity")
     return table[:, 4:]
+
+
+def _tidy(row: str) -> str:
+    """Beside semicolons or tabs, a comma is a decimal one."""
+    return row.replace(",", ".") if ";" in row or "\t" in row else row
 
 
 def _filled(line: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ _UNIT = re.compile(
     r"[\[(]?([mµun]?s|sec|seconds|m?g|m?v|hz|m/s.{0,2}|counts|-|)[\])]?", re.IGNORECASE
 )
 _STATED_RATE = re.compile(
-    r"\b(?:sampl\w*[ _]?(?:rate|freq\w*)|fs)\b\W*?(k?hz)?[\])\s:=,;\"]+(\d+(?:[.,]\d+)?)\W*(k?hz)?\W*$",
+    r"\b(?:sampl\w*[ _]?(?:rate|freq\w*)|fs)\b\W*?(k?hz)?"
+    r"[\])\s:=,;\"]+(\d+(?:[.,]\d+)?)\W*(k?hz)?\W*$",
     re.IGNORECASE,
 )
 _SPACES = r"\s+"
@@ -36,11 +37,7 @@ def read_text(path: Path) -> tuple[dict[str, np.ndarray], float | None]:
     layout = _layout(rows)
     is_row = [_numeric(line, layout.separator) == layout.numeric for _, line in filled[:-1][:200]]
     first = next((at for at in range(len(is_row)) if all(is_row[at : at + 5])), 0)
-    while first and is_row[first - 1 : first] == [True]:
-        first -= 1
-    if (
-        sum(is_row[:first]) > 1 and len(layout.numeric) > 1
-    ):  # a bad row near the top, not a preamble
+    if any(a and b for a, b in pairwise(is_row[:first])):  # a bad row near the top, not a preamble
         first = is_row.index(True)
     preamble = [line for _, line in filled[:first]]
     names = _names(preamble, layout)
@@ -59,7 +56,7 @@ def read_text(path: Path) -> tuple[dict[str, np.ndarray], float | None]:
         )
     except pd.errors.ParserError as error:
         raise ValueError(f"has rows of different lengths ({str(error).strip()})") from None
-    if table[0].hasnans:
+    if table.shape[1] > 1 and table[0].hasnans:  # a spreadsheet saves an empty row as `,,`
         table = table.dropna(how="all")
     columns = {}
     for at, (name, numeric) in enumerate(zip(names, layout.numeric, strict=True)):

@@ -41,9 +41,9 @@ def check_not_frequency(name: str) -> None:
 
 def rate_from(name: str, times: np.ndarray) -> float | None:
     """The sample rate, or `None` if the axis only counts rows. Raises if samples were dropped."""
-    times = times.astype(float) - float(times[0])
     if not np.isfinite(times).all():
         raise ValueError(f"has an empty or unreadable value in its column {name}")
+    times = times.astype(float) - float(times[0])
     rows = np.arange(len(times)) - (len(times) - 1) / 2
     step = float(times @ rows / (rows @ rows))  # a fitted line averages any rounding away
     _check_even(name, times, times - step * rows, step)

@@ -57,7 +57,7 @@ def local_floor(power: np.ndarray, width: int) -> np.ndarray:
 
 @lru_cache(8)
 def _taper(length: int) -> np.ndarray:
-    """Flat but for a fifth at each end, so that a strong line does not smear over its neighbours."""
+    """Flat but for a fifth at each end, so that a strong line does not smear over others."""
     from_end = 0.5 - np.abs(np.arange(length, dtype=np.float32) / length - 0.5)
     return np.sin(np.pi / 2 * np.minimum(1, from_end / 0.2)) ** 2
 

@@ -138,8 +138,8 @@ def _name(found: list[_Family], recording: Recording, own_lines: np.ndarray) -> 
         best = rivals[0]
     low, high = best.band.band_hz
     lines = (
-        f"{best.harmonics} harmonics of {best.hertz / shaft_hz:.2f} orders ({best.hertz:.1f} Hz) in "
-        f"the envelope of {low:.0f} to {high:.0f} Hz, modulation depth {best.depth:.2f}"
+        f"{best.harmonics} harmonics of {best.hertz / shaft_hz:.2f} orders ({best.hertz:.1f} Hz) "
+        f"in the envelope of {low:.0f} to {high:.0f} Hz, modulation depth {best.depth:.2f}"
     )
     if other := _other_source(best, recording, own_lines):
         return "unsure", f"{lines}, but that may be {other}"
@@ -207,7 +207,7 @@ def _without_lines(
     ):
         low, high = roughest.band_hz
         return "unsure", (
-            f"impacts in {low:.0f} to {high:.0f} Hz (kurtosis {roughest.kurtosis:.1f}, noise has 2) "
+            f"impacts in {low:.0f} to {high:.0f} Hz (kurtosis {roughest.kurtosis:.1f}; noise: 2) "
             "that match no fault frequency; check the speed and the geometry"
         )
     for fault, hertz in recording.fault_frequencies_hz.items():

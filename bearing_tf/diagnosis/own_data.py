@@ -93,7 +93,7 @@ def _refuse_copies(recordings: Sequence[Recording]) -> None:
 
 
 def _folds(origin: pd.DataFrame, unit: str) -> np.ndarray:
-    """Each window's fold, or -1. Each class's units are dealt in turn, and no fold takes them all."""
+    """Each window's fold, or -1. A class's units are dealt in turn, and no fold takes them all."""
     fold_of: dict[str, int] = {}
     for _, units in origin.groupby("label")[unit].unique().items():
         for at, name in enumerate(units):
@@ -131,4 +131,10 @@ def sklearn_classifier(windows: Windows, settings: Settings | None = None, seed:
         return model
 
     options = {"epochs": settings.epochs, "batch_size": BATCH, "verbose": 0}
-    return keras.wrappers.SKLearnClassifier(build, fit_kwargs=options)
+    return _Classifier(build, fit_kwargs=options)
+
+
+class _Classifier(keras.wrappers.SKLearnClassifier):
+    def __sklearn_clone__(self) -> "_Classifier":
+        """Keras's own clone drops `fit_kwargs`, so that each fold would train for one epoch."""
+        return type(self)(self.model, fit_kwargs=dict(self.fit_kwargs))

@@ -35,7 +35,7 @@ def replay(run: Run, model: keras.Model | None = None) -> pd.DataFrame:
 
 
 def score_reports(reports: pd.DataFrame, life: Life) -> Row:
-    """A missing relative RUL counts as 1. `coverage` is over the intervals given after the onset."""
+    """A missing relative RUL counts as 1. `coverage` is of the intervals given after the onset."""
     late = reports[degrading(life.run, life.onset_s)]
     given = late.dropna(subset="rul_s")
     left_s = life.run.end_s - given.time_s

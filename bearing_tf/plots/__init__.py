@@ -1,9 +1,10 @@
 """Presentation only. Each `plot_` function takes an optional `ax` and returns it."""
 
+from bearing_tf.plots.diagnosis import plot_classes, plot_confusion
 from bearing_tf.plots.monitor import plot_monitor
 from bearing_tf.plots.network import plot_network
 from bearing_tf.plots.report import plot_diagnosis
-from bearing_tf.plots.results import plot_losses, plot_scores
+from bearing_tf.plots.results import plot_losses, plot_scores, plot_sweep
 from bearing_tf.plots.rul import plot_features, plot_rul
 from bearing_tf.plots.signals import plot_envelope, plot_levels, plot_life, plot_rms, plot_signal
 from bearing_tf.plots.style import colour, panels, use_style
@@ -11,6 +12,8 @@ from bearing_tf.plots.style import colour, panels, use_style
 __all__ = [
     "colour",
     "panels",
+    "plot_classes",
+    "plot_confusion",
     "plot_diagnosis",
     "plot_envelope",
     "plot_features",
@@ -23,5 +26,6 @@ __all__ = [
     "plot_rul",
     "plot_scores",
     "plot_signal",
+    "plot_sweep",
     "use_style",
 ]

@@ -15,7 +15,8 @@ from bearing_tf.signals import Recording
 
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Bearing diagnosis</title>
-<style>body {{ font-family: sans-serif; max-width: 70em; margin: 2em auto }} img {{ width: 100% }}</style>
+<style>body {{ font-family: sans-serif; max-width: 70em; margin: 2em auto }}
+img {{ width: 100% }}</style>
 <h1>Bearing diagnosis</h1>
 <p>A defect is struck at a rate that the bearing's geometry sets. In the right-hand panel it shows
 as peaks on, or within a few percent of, one set of marked lines.</p>

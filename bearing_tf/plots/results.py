@@ -36,3 +36,27 @@ def plot_scores(
     ax.yaxis.set_inverted(True)
     ax.set(xlabel=label, title=title)
     return ax
+
+
+def plot_sweep(
+    table: pd.DataFrame,
+    x: str,
+    label: str,
+    *,
+    by: str = "method",
+    title: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """Accuracy against a setting: each group's median, in a band from its worst row to its best."""
+    ax = axes_or_new(ax)
+    for name, rows in table.groupby(by, sort=False):
+        spread = rows.groupby(x).accuracy.agg(["median", "min", "max"])
+        shade = colour(str(name)) if by == "method" else None
+        text = name if isinstance(name, str) else f"{by} {name}"
+        (line,) = ax.plot(spread["median"], ".-", color=shade, label=text)
+        ax.fill_between(
+            spread.index, spread["min"], spread["max"], color=line.get_color(), alpha=0.15
+        )
+    ax.set(xlabel=label, ylabel="accuracy (0 to 1)", title=title)
+    ax.legend()
+    return ax

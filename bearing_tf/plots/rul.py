@@ -26,7 +26,7 @@ def plot_rul(
     shown = run.times_s >= start_s
     lines = {"truth": relative_rul(run, true_onset_s), **predictions}
     for name, values in lines.items():
-        main = name in ("truth", "tr-cnn")
+        main = name in ("truth", "tr-cnn", "monitor")
         ax.plot(
             run.times_s[shown],
             values[shown],

@@ -10,10 +10,10 @@ BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, YELLOW, GREY = "#56B4E9", "#CC79A7", "#F0E442", "#888888"
 
 _NAMES = {
-    RED: ("tr-cnn", "elastic-net-lstm", "monitor", "degrading", "outer"),
+    RED: ("tr-cnn", "elastic-net-lstm", "degrading", "outer"),
     BLUE: ("cnn", "lstm", "source", "healthy"),
     ORANGE: ("hi", "gru", "target", "watch", "three-sigma"),
-    GREEN: ("svr", "bi-lstm", "inner", "exponential"),
+    GREEN: ("svr", "monitor", "bi-lstm", "inner"),
     PURPLE: ("clock", "plain-features", "ball"),
     SKY: ("no-mmd", "bn-lstm", "learning"),
     "black": ("truth", "no-data"),

@@ -9,7 +9,7 @@ _FITTED = 15
 
 
 def three_sigma_alarm(run: Run, sigmas: float = 3.0) -> np.ndarray:
-    """Where the RMS has been over the first 100 snapshots' mean plus `sigmas`, three times running."""
+    """Where three snapshots in a row are `sigmas` above the mean RMS of the first 100."""
     level = np.linalg.norm(rms(run.snapshots), axis=1)
     loud = level > level[:_LEARNING].mean() + sigmas * level[:_LEARNING].std()
     loud[:_LEARNING] = False

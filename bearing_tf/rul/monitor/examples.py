@@ -53,7 +53,7 @@ def simulated_contrasts(rigs: int = 150) -> tuple[np.ndarray, np.ndarray]:
         rate_hz = rng.choice([10_000, 12_000, 20_000, 25_600, 50_000])
         rig = Rig(
             rng.uniform(900, 3000),
-            orders=FaultOrders.from_geometry(rng.integers(7, 17), rng.uniform(0.1, 0.25), 1),
+            orders=FaultOrders.from_geometry(int(rng.integers(7, 17)), rng.uniform(0.1, 0.25), 1),
             resonance_hz=rate_hz * rng.uniform(0.04, 0.42),
             damping=rng.uniform(0.02, 0.15),
             slip=rng.uniform(0, 0.02),
@@ -120,5 +120,5 @@ def detector_examples(
     )
     faulty[:-share] *= rng.uniform(1, 1.6, (5 * share, 1, 1))  # others fail harder than ours did
     order = rng.permutation(20 * share)
-    labels = np.repeat(np.float32([0, 1]), [len(harmless), len(faulty)])
+    labels = np.repeat(np.arange(2, dtype=np.float32), [len(harmless), len(faulty)])
     return np.concatenate([harmless, faulty])[order], labels[order]

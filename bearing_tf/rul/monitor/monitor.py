@@ -231,7 +231,7 @@ class Monitor:
         theirs = (facts["sample_rate_hz"], facts["samples"], facts["interval_s"])
         if not np.allclose(ours, theirs, rtol=[0.02, 0.1, 0.5]):
             return (
-                "the model learned them on another kind of rig ({:g} Hz, {} samples, every {:g} s); "
+                "the model knows another kind of rig ({:g} Hz, {} samples, every {:g} s); "
                 "train one on your own runs to failure"
             ).format(*theirs)
         if progress.age_s > GAP * facts["longest_life_s"]:

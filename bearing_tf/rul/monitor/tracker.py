@@ -156,13 +156,13 @@ class Tracker:
             )
         if self.heard - self.step_at < LEARNING:
             return "watch", (
-                f"the level stepped by {self.step_db:+.1f} dB with no new impacts, as after a change "
-                "of load or sensor; taking that as the new healthy level"
+                f"the level stepped by {self.step_db:+.1f} dB with no new impacts, as after a "
+                "change of load or sensor; taking that as the new healthy level"
             )
-        if abs(rise_db) > STEP_DB:
-            return "watch", f"an unusual level, with no sign of a fault: {heard}"
         if impacts:
             return "watch", f"faint impacts: {heard}"
         if wear_db > WEAR_DB:
             return "watch", f"slow wear: {wear_db:.1f} dB above the healthy level; {heard}"
+        if abs(rise_db) > STEP_DB:
+            return "watch", f"an unusual level, with no sign of a fault: {heard}"
         return "healthy", heard

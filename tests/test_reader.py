@@ -1,0 +1,206 @@
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.io.wavfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bearing_tf.datasets import formats, load_run, read_channels, read_recording
+from bearing_tf.datasets.folders import expand, list_snapshots
+from bearing_tf.datasets.manifest import Entry, read_manifest
+from bearing_tf.signals import BEARINGS
+
+RATE = 12_800
+X, Y = np.random.default_rng(0).normal(size=(2, 6000)).round(4)
+T = np.arange(len(X)) / RATE
+
+
+def text(*columns, form="%.8g", separator=","):
+    return "".join(
+        separator.join(form % value for value in row) + "\n" for row in zip(*columns, strict=True)
+    )
+
+
+def assert_reads(source, **options):
+    recording = read_recording(source, **options)
+    np.testing.assert_allclose(recording.signal, X - X.mean(), atol=1e-4)
+    assert recording.sample_rate_hz == pytest.approx(RATE, rel=1e-3)
+
+
+WITH_TIME = {
+    "header": "time,accel\n" + text(T, X),
+    "no header": text(T, X),
+    "time last": text(X, T),
+    "tabs": "t\tg\n" + text(T, X, separator="\t"),
+    "padded spaces": text(T, X, form="%14.8f", separator=" "),
+    "milliseconds": "Time (ms),a\n" + text(1000 * T, X),
+    "unnamed milliseconds": text(1000 * T, X),
+    "rounded": text(T.round(4), X),
+    "whole milliseconds": "time_ms,a\n" + text((1000 * T).round(), X),
+    "epoch": text(1.7e9 + T, X, form="%.6f"),
+    "units row": "Time,Accel\nms,g\n" + text(1000 * T, X),
+    "preamble": "Logger 3, site 4\n2024\nGain: 10\n\ntime,a\n" + text(T, X),
+    "european": "\ufeffZeit;Wert\r\n"
+    + text(T, X, separator=";").replace(".", ",").replace("\n", "\r\n"),
+    "empty rows": "t,a\n,\n" + text(T, X).replace("\n", "\n,\n\n", 9) + ",\n",
+    "trailing separator": "t;a;\n" + text(T, X, separator=";").replace("\n", ";\n"),
+    "index and constant": ",time,a,rpm\n" + text(np.arange(len(X)), T, X, 0 * X + 1797),
+    "rate in preamble": "# Sample rate: 12.8 kHz\n" + text(X),
+    "timestamps": pd.DataFrame(
+        {"at": pd.Timestamp("2024-01-01") + pd.to_timedelta(T, "s"), "a": X}
+    ).to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("content", WITH_TIME.values(), ids=WITH_TIME)
+def test_text_that_tells_its_rate(tmp_path, content):
+    (tmp_path / "no_extension").write_bytes(content.encode())
+    assert_reads(tmp_path / "no_extension")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        text(X),
+        "accel\n" + text(X),
+        text(X).replace(".", ","),
+        text(np.arange(len(X)), X),
+        text(X + 500),
+    ],
+    ids=["bare", "header", "decimal commas", "index", "offset"],
+)
+def test_text_that_does_not(tmp_path, content):
+    (tmp_path / "a.csv").write_text(content)
+    assert_reads(tmp_path / "a.csv", sample_rate_hz=RATE)
+    with pytest.raises(ValueError, match=r"a\.csv does not tell its sample rate.*--sample-rate"):
+        read_recording(tmp_path / "a.csv")
+
+
+def test_binary_formats(tmp_path):
+    scipy.io.savemat(tmp_path / "plain.mat", {"signal": X, "Fs": RATE})
+    scipy.io.savemat(tmp_path / "struct.mat", {"bearing": {"gs": X, "sr": RATE, "note": "x" * 99}})
+    with h5py.File(tmp_path / "v73.mat", "w", userblock_size=512) as file:
+        file["bearing/gs"], file["bearing/fs"] = X[None], [[RATE]]
+    with (tmp_path / "v73.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file")
+    scipy.io.wavfile.write(tmp_path / "a.WAV", RATE, X.astype(np.float32))
+    np.save(tmp_path / "a.npy", [T, X])
+    paths, _ = expand([tmp_path / "*.*"])
+    assert len(paths) == 5
+    for path in paths:
+        assert_reads(path)
+
+
+def test_arrays_and_frames():
+    assert_reads(X, sample_rate_hz=RATE)
+    assert_reads(pd.DataFrame({"time": T, "a": X, "b": Y}), column="A")
+    assert_reads(pd.Series(X, index=pd.to_timedelta(T, "s")))
+
+
+@given(rate_hz=st.integers(2000, 100_000), decimals=st.integers(4, 9))
+def test_any_rate_survives_any_rounding(rate_hz, decimals):
+    times_s = (np.arange(len(X)) / rate_hz).round(decimals)
+    assert read_channels(np.column_stack([times_s, X]))[1] == pytest.approx(rate_hz, rel=1e-3)
+
+
+def test_several_channels_must_be_chosen(tmp_path):
+    (tmp_path / "a.csv").write_text("time,X (g),Y (g)\n" + text(T, X, Y))
+    with pytest.raises(ValueError, match=r"1: X \(g\), 2: Y \(g\).*--columns"):
+        read_recording(tmp_path / "a.csv")
+    for column in ("x", "X (g)", 1):
+        assert_reads(tmp_path / "a.csv", column=column)
+    with pytest.raises(ValueError, match="no vibration in a column '0'"):
+        read_recording(tmp_path / "a.csv", column=0)
+
+
+KEPT = np.delete(np.arange(len(X)), 3000)
+SPECTRUM = np.abs(np.fft.rfft(X))
+REFUSED = {
+    "is empty": "",
+    "no table": "Dear colleague,\nsee below.\n",
+    "too short": text(X[:100]),
+    "is flat": text(T, 0 * X),
+    "is truncated": text(T, X) + "0.46875",
+    "missing samples": text(T, np.where(X > 3, np.nan, X)),
+    "no number in row": text(np.where(X > 3, np.nan, X)),
+    "dropped samples": text(T[KEPT], X[KEPT]),
+    "'oops'": text(T[:20], X[:20]) + "0.1,oops\n" + text(T, X),
+    "is a spectrum": "Frequency (Hz),Amplitude\n" + text(np.arange(len(SPECTRUM)) * 2.1, SPECTRUM),
+    "like a spectrum": text(SPECTRUM),
+    "a trend": "time (s),rms\n" + text(np.arange(len(X)) * 10, X),
+    "sampled at 25600": text(T / 2, X),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_the_message_names_the_file_and_the_cause(tmp_path, cause):
+    (tmp_path / "a.csv").write_text(REFUSED[cause])
+    with pytest.raises(ValueError, match=rf"a\.csv .*{cause}"):
+        read_recording(tmp_path / "a.csv", sample_rate_hz=RATE)
+
+
+def test_a_bad_row_near_the_top_is_not_taken_for_a_preamble(tmp_path):
+    (tmp_path / "a.csv").write_text(text(X[:3]) + "oops\n" + text(X))
+    with pytest.raises(ValueError, match="oops"):
+        read_recording(tmp_path / "a.csv", sample_rate_hz=RATE)
+
+
+def test_cut_pickled_and_huge_files_are_refused(tmp_path, monkeypatch):
+    scipy.io.wavfile.write(tmp_path / "cut.wav", RATE, X)
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "cut.wav").read_bytes()[:20_058])
+    np.save(tmp_path / "pickle.npy", X.astype(object))
+    np.save(tmp_path / "huge.npy", X)
+    monkeypatch.setattr(formats, "MAX_VALUES", 5000)
+    for name, cause in (("cut.wav", "truncated"), ("pickle.npy", "objects"), ("huge.npy", "limit")):
+        with pytest.raises(ValueError, match=cause):
+            read_recording(tmp_path / name, sample_rate_hz=RATE)
+
+
+@pytest.mark.parametrize(
+    ("names", "step_s"),
+    [
+        (["a2.csv", "A10.csv", "a100.CSV"], None),
+        (["2003.10.22.12.06.24", "2003.10.22.12.16.24", "2003.10.22.12.26.24"], 600),
+        (["m_31-12-2023_2350.txt", "m_01-01-2024_0000.txt", "m_01-01-2024_0010.txt"], 600),
+        (["12-31-2023 11-50 PM.wav", "1-1-2024 12-00 AM.wav", "1-1-2024 12-10 AM.wav"], 600),
+        (["31Jan2024.csv", "01Feb2024.csv", "02Feb2024.csv"], 86_400),
+        (["1700000000.npy", "1700000060.npy", "1700000120.npy"], 60),
+    ],
+)
+def test_a_folder_is_ordered_as_a_person_would(tmp_path, names, step_s):
+    for name in (*names, ".DS_Store", "temp_00001.csv", "README.txt", "photo1.jpg"):
+        (tmp_path / name).touch()
+    paths, times_s, strays = list_snapshots(tmp_path)
+    assert ([path.name for path in paths], strays) == (names, 4)
+    assert (times_s and np.diff(times_s).tolist()) == (step_s and [step_s] * 2)
+
+
+def test_a_pronostia_folder_needs_no_options(tmp_path):
+    for number in (1, 2, 4):
+        (tmp_path / f"acc_{number:05d}.csv").write_text(
+            text(*np.ones((4, 2560)), X[:2560], Y[:2560])
+        )
+    run = load_run(tmp_path)
+    assert (run.snapshots.shape, run.sample_rate_hz) == ((3, 2560, 2), 25_600)
+    assert run.times_s.tolist() == [0, 10, 30]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "file,rpm,bearing,label\na.npy,1797,6205,inner\n",
+        '\ufeffMy rig\r\nFile; RPM ;Bearing;Label\r\n;;;\r\n"a.npy";1797,0;6205-2RS;inner\r\n',
+        'file,rpm,orders,label,remark\na.npy,"1,797","3.5848,5.4152,2.3568,0.39828",inner,\n',
+        "file;rpm;bearing;label\n;1/min;;\na.npy;1.797,0;SKF 6205;inner\n",
+        "file\trpm\tgeometry\tlabel\na.npy\t1797\t9 7,94 39,04\tinner\n",
+    ],
+)
+def test_manifests_as_people_save_them(tmp_path, content):
+    np.save(tmp_path / "a.npy", X)
+    (tmp_path / "m.csv").write_bytes(content.encode())
+    (entry,) = read_manifest(tmp_path / "m.csv", Entry(sample_rate="12800", bearing="6203"))
+    recording = entry.read()
+    assert (recording.shaft_rpm, recording.fault, recording.sample_rate_hz) == (1797, "inner", RATE)
+    assert recording.orders == pytest.approx(BEARINGS["6205"], abs=1e-3)
