@@ -111,8 +111,7 @@ def train_monitor(args: Namespace) -> None:
     from bearing_tf.datasets import load_run
     from bearing_tf.experiments.monitoring import load_lives
     from bearing_tf.layers.facts import save_model
-    from bearing_tf.rul.monitor import train_monitor_model
-    from bearing_tf.rul.monitor.model import label_lives
+    from bearing_tf.rul.monitor import label_lives, train_monitor_model
 
     options = {
         "columns": args.columns,

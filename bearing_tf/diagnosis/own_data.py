@@ -54,7 +54,7 @@ def train_on(
     _refuse_copies(recordings)
     rate_hz = min(each.sample_rate_hz for each in recordings)
     cut = cut_of(start_from) if start_from else Cut(rate_hz, rate_hz / 3)
-    windows = cut_windows(recordings, WINDOWS, cut=cut)
+    windows = cut_windows(recordings, WINDOWS, cut=cut, label=lambda each: str(each.fault))
 
     def train(part: Windows) -> keras.Model:
         epochs = max(Settings.epochs, STEPS * BATCH // len(part.samples))

@@ -6,7 +6,7 @@ seconds, and `monitor` joins them. `examples` and `model` train it; `folder` fee
 
 from bearing_tf.rul.monitor.examples import Life
 from bearing_tf.rul.monitor.folder import FolderMonitor
-from bearing_tf.rul.monitor.model import load_monitor_model, train_monitor_model
+from bearing_tf.rul.monitor.model import label_lives, load_monitor_model, train_monitor_model
 from bearing_tf.rul.monitor.monitor import Monitor, Report
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Life",
     "Monitor",
     "Report",
+    "label_lives",
     "load_monitor_model",
     "train_monitor_model",
 ]

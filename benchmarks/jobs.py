@@ -1,0 +1,247 @@
+"""The jobs that users wait for. Each takes a size, 1 or 10, and returns our seconds and a baseline's.
+
+`run.py` starts each in a process of its own. Preparation is not timed.
+"""
+
+import itertools
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from bearing_tf import datasets
+from bearing_tf.signals import BEARINGS
+from bearing_tf.storage import cache_folder, data_folder
+
+JOBS = {}
+
+
+def job(usual, baseline="", sizes=(1, 10)):
+    def register(function):
+        JOBS[function.__name__] = (function, usual, baseline, sizes)
+        return function
+
+    return register
+
+
+def seconds(action, repeats=1):
+    def once():
+        started = time.perf_counter()
+        action()
+        return time.perf_counter() - started
+
+    return statistics.median(once() for _ in range(repeats))
+
+
+def command(*arguments, repeats=1):
+    line = [sys.executable, "-m", "bearing_tf", *map(str, arguments)]
+    return seconds(lambda: subprocess.run(line, check=True, capture_output=True), repeats)
+
+
+def run_folder(files):
+    """A folder of this many real snapshots, named as PRONOSTIA's run 1_2."""
+    folder = Path("Bearing1_2")
+    folder.mkdir()
+    real = sorted(data_folder().glob("pronostia/*/Bearing1_1/acc_*.csv"))
+    for number, path in zip(range(1, files + 1), itertools.cycle(real)):
+        (folder / f"acc_{number:05d}.csv").symlink_to(path)
+    return folder
+
+
+def first_load_seconds(folder):
+    def load():
+        shutil.rmtree(cache_folder(), ignore_errors=True)
+        datasets.load_pronostia("1_2", folder)
+
+    return seconds(load, 5)
+
+
+def outer_fault(duration_s, rate_hz=25_600):
+    rig = datasets.Rig(1750, orders=BEARINGS["6205"], sample_rate_hz=rate_hz)
+    return datasets.make_recording(rig=rig, duration_s=duration_s)
+
+
+def logger_file(duration_s):
+    signal = outer_fault(duration_s).signal
+    np.savetxt(
+        "a.csv", np.c_[np.arange(len(signal)) / 25_600, signal], "%.6f", ",", header="time,g"
+    )
+    return "a.csv"
+
+
+@job("`bearing-tf --help`", "starting Python", sizes=[1])
+def start_up(size):
+    bare = seconds(lambda: subprocess.run([sys.executable, "-c", "pass"], check=True), 5)
+    return command("--help", repeats=5), bare
+
+
+@job("a PRONOSTIA run of 2,000 files", "`np.loadtxt` on each")
+def first_load(size):
+    folder = run_folder(2000 * size)
+    plain = seconds(lambda: [np.loadtxt(path, delimiter=",")[:, 4:] for path in folder.iterdir()])
+    return first_load_seconds(folder), plain
+
+
+@job("2,000 files", "`rul-datasets`", sizes=[1] if os.environ.get("RUL_DATASETS_PYTHON") else [])
+def first_load_against_rul_datasets(size):
+    folder = run_folder(2000)
+    code = (
+        "import glob, time\n"
+        "from rul_datasets.reader.femto import FemtoPreparator\n"
+        "started = time.perf_counter()\n"
+        f"FemtoPreparator(1, '.')._load_run(sorted(glob.glob('{folder}/*')))\n"
+        "print(time.perf_counter() - started)"
+    )
+    theirs = subprocess.check_output([os.environ["RUL_DATASETS_PYTHON"], "-c", code], text=True)
+    return first_load_seconds(folder), float(theirs.split()[-1])
+
+
+@job("2,000 files")
+def cached_load(size):
+    folder = run_folder(2000 * size)
+    datasets.load_pronostia("1_2", folder)
+    return seconds(lambda: datasets.load_pronostia("1_2", folder), 3), None
+
+
+@job("both stages on case 1", "the paper's schedule, from 2 of its 50 epochs")
+def train_tr_cnn(size):
+    from bearing_tf.experiments import rul
+
+    (case,) = rul.load_cases(["2_1"])
+    started = time.perf_counter()
+    problem = rul.label_runs(list(case.sources) * size, case.target)
+    rul.tr_cnn(problem)
+    ours = time.perf_counter() - started
+    if size > 1:
+        return ours, None
+    one, three = (
+        seconds(lambda n=n: rul.tr_cnn(problem, schedule="paper", epochs=n)) for n in (1, 3)
+    )
+    return ours, one + 49 * (three - one) / 2
+
+
+@job("`reproduce rul --case 1 --method tr-cnn`, a seed", sizes=[1])
+def rul_command(size):
+    return command("reproduce", "rul", "--case", 1, "--method", "tr-cnn", "--seeds", 1), None
+
+
+@job("100 training steps; 8 time steps, 64 units", "Keras's LSTM")
+def batchnorm_lstm_steps(size):
+    import keras
+
+    from bearing_tf.layers import BatchNormLSTM
+
+    x, y = np.random.default_rng(0).normal(size=(64, 8 * size, 64)).astype("float32"), np.zeros(64)
+
+    def steps(layer):
+        model = keras.Sequential([keras.Input(x.shape[1:]), layer, keras.layers.Dense(1)])
+        model.compile("adam", "mse")
+        return 100 * seconds(lambda: model.train_on_batch(x, y), 101)
+
+    return steps(BatchNormLSTM(64)), steps(keras.layers.LSTM(64))
+
+
+@job("pre-train on 1,300 windows, and fine-tune")
+def algorithm_1(size):
+    from bearing_tf.diagnosis.splits import split_in_time
+    from bearing_tf.experiments.diagnosis import Domain, ten_classes, transfer
+
+    loads = {hp: ten_classes(datasets.load_cwru(loads_hp=[hp])) for hp in (1, 2)}
+    domains = {
+        hp: Domain(*split_in_time(each, counts=(120 * size, 1, 40))) for hp, each in loads.items()
+    }
+    return seconds(lambda: transfer(domains)), None
+
+
+@job("`reproduce diagnosis --method elastic-net-lstm`, a seed", sizes=[1])
+def diagnosis_command(size):
+    return command("reproduce", "diagnosis", "--method", "elastic-net-lstm", "--seeds", 1), None
+
+
+@job("3,000 snapshots through `Monitor.update`")
+def monitor_object(size):
+    from bearing_tf.rul.monitor import Monitor
+
+    snapshots, monitor = datasets.load_pronostia("1_4").snapshots[200:1000], Monitor(25_600, 10)
+    stream = itertools.islice(itertools.cycle(snapshots), 3000 * size)
+    return seconds(lambda: all(map(monitor.update, stream))), None
+
+
+@job("`monitor` on 2,800 files")
+def monitor_command(size):
+    return command("monitor", run_folder(2800 * size), "--json"), None
+
+
+@job("a CSV of 10 s at 25.6 kHz", "`np.loadtxt`, with no checks")
+def read_csv(size):
+    path = logger_file(10 * size)
+    return seconds(lambda: datasets.read_recording(path), 3), seconds(
+        lambda: np.loadtxt(path, delimiter=","), 3
+    )
+
+
+@job("`diagnose` on 10 s at 25.6 kHz", "SciPy's envelope spectrum of one fixed band")
+def diagnose_function(size):
+    from bearing_tf.diagnosis.envelope import diagnose
+    from bearing_tf.signals import envelope_spectrum
+
+    recording = outer_fault(10 * size)
+    plain = seconds(lambda: envelope_spectrum(recording.signal, 25_600, (2000, 5500)), 5)
+    return seconds(lambda: diagnose(recording), 5), plain
+
+
+@job("`diagnose` on one CSV of 10 s at 25.6 kHz")
+def diagnose_command(size):
+    return command(
+        "diagnose", logger_file(10 * size), "--rpm", 1750, "--bearing", 6205, repeats=3
+    ), None
+
+
+@job("each further CWRU file of 10 s, through `diagnose`", sizes=[1])
+def diagnose_further_file(size):
+    path = data_folder() / "cwru/105.mat"
+    options = (
+        "--columns",
+        "X105_DE_time",
+        "--sample-rate",
+        12_000,
+        "--rpm",
+        1797,
+        "--bearing",
+        6205,
+    )
+    return (
+        command("diagnose", *[path] * 101, *options) - command("diagnose", path, *options)
+    ) / 100, None
+
+
+@job("`train` on 6 recordings of 10 s, then `classify` one")
+def train_and_classify_commands(size):
+    for seed, fault in enumerate(["healthy", "outer"] * 3 * size):
+        Path("lab", fault).mkdir(parents=True, exist_ok=True)
+        np.save(
+            f"lab/{fault}/{seed}.npy",
+            datasets.make_recording(fault, duration_s=10, seed=seed).signal,
+        )
+    rate = ("--sample-rate", 25_600)
+    training = command("train", "lab", "--output", "m.keras", *rate)
+    return training + command("classify", "lab/outer/1.npy", "--model", "m.keras", *rate), None
+
+
+def notebook_job(path):
+    def run_all(size):
+        import nbclient
+        import nbformat
+
+        return seconds(nbclient.NotebookClient(nbformat.read(path, 4)).execute), None
+
+    JOBS[path.stem] = (run_all, "run all", "", [1])
+
+
+for notebook in sorted((Path(__file__).resolve().parents[1] / "notebooks").glob("*.ipynb")):
+    notebook_job(notebook)

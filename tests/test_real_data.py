@@ -1,0 +1,56 @@
+"""What only the real recordings can show. `--simulated` leaves these out."""
+
+import os
+
+import numpy as np
+import pytest
+
+from bearing_tf.datasets import load_cwru, load_pronostia
+from bearing_tf.experiments import monitoring, rul
+from bearing_tf.rul.monitor import load_monitor_model
+from bearing_tf.storage import data_folder
+
+pytestmark = pytest.mark.skipif(os.environ["BEARING_TF_SIMULATED"] == "1", reason="needs real data")
+
+
+@pytest.fixture(autouse=True)
+def own_folders():
+    """These tests do use the user's data."""
+
+
+@pytest.mark.parametrize(("bearing", "separator"), [("1_2", ","), ("1_4", ";")])
+def test_the_loader_agrees_with_numpy(bearing, separator):
+    path = next(data_folder().glob(f"pronostia/*/Bearing{bearing}/acc_00500.csv"), None)
+    if path is None:
+        pytest.skip("needs the unpacked files")
+    expected = np.loadtxt(path, np.float32, delimiter=separator)[:, 4:]
+    np.testing.assert_array_equal(load_pronostia(bearing).snapshots[499], expected)
+
+
+def test_no_two_cwru_files_give_the_same_signal():
+    assert len({each.signal[:999].tobytes() for each in load_cwru()}) == 48
+
+
+def test_the_source_onsets_are_the_papers():
+    onsets = rul.benchmark_onsets(range(3)).query("role == 'source'")
+    assert onsets.eval("onset_s - table_onset_s").groupby(onsets.bearing).median().abs().max() <= 30
+
+
+def test_the_shipped_weights_on_the_bearings_that_they_saw():
+    model, scores = load_monitor_model(), []
+    for bearing in monitoring.BEARINGS:
+        (life,) = monitoring.load_lives([bearing]).values()
+        reports = monitoring.replay(life.run, model)
+        scores.append(monitoring.score_reports(reports, life))
+        assert reports.state.iloc[-1] == "degrading"
+    assert np.mean([each["mse_degradation"] for each in scores]) < 0.055
+    assert sum(abs(each["alarm_delay"]) <= 5 for each in scores) >= 8
+
+
+@pytest.mark.parametrize("gain", [0.5, 2, 5])
+def test_a_step_in_a_real_healthy_run_is_no_alarm(gain):
+    run = load_pronostia("1_4").until(7000)
+    run.snapshots[400:] *= gain
+    states = monitoring.replay(run).state
+    assert "degrading" not in set(states)
+    assert (states[400], states[700]) == ("watch", "healthy")
