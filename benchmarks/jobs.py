@@ -92,9 +92,9 @@ def first_load_against_rul_datasets(size):
     folder = run_folder(2000)
     code = (
         "import glob, time\n"
-        "from rul_datasets.reader.femto import FemtoPreparator\n"
+        "from rul_datasets.reader.saving import load_raw\n"
         "started = time.perf_counter()\n"
-        f"FemtoPreparator(1, '.')._load_run(sorted(glob.glob('{folder}/*')))\n"
+        f"load_raw({{1: sorted(glob.glob('{folder}/*'))}}, 2560, [4, 5])\n"
         "print(time.perf_counter() - started)"
     )
     theirs = subprocess.check_output([os.environ["RUL_DATASETS_PYTHON"], "-c", code], text=True)

@@ -48,9 +48,8 @@ def main(names):
                 )
             ours, baseline, peak = json.loads(output.splitlines()[-1])
             against = f"{rival} | {baseline:.3g} | {baseline / ours:.1f}" if baseline else " | | "
-            print(
-                f"| {name} | {usual if size == 1 else 'ten times that'} | {ours:.3g} | {peak:.1f} | {against} |"
-            )
+            given = usual if size == 1 else "ten times that"
+            print(f"| {name} | {given} | {ours:.3g} | {peak:.1f} | {against} |")
 
 
 if __name__ == "__main__":

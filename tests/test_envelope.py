@@ -61,6 +61,11 @@ def test_healthy_needs_a_fair_look():
     assert verdict(MADE["outer"].signal, shaft_rpm=1750 * 1.2) == "unsure"
 
 
+def test_a_low_resonance_at_a_high_sample_rate():
+    rig = replace(RIG, shaft_rpm=900, resonance_hz=1500, sample_rate_hz=192_000)
+    assert diagnose(make_recording(rig=rig, impact_g=1, duration_s=3)).verdict == "outer"
+
+
 def test_a_speed_in_hertz_is_named():
     with pytest.raises(ValueError, match="speed in Hz: 1752 rpm"):
         verdict(NOISE, shaft_rpm=29.2)

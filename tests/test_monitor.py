@@ -126,8 +126,19 @@ def test_run_in_is_no_fault():
 
 def test_slow_wear_is_watched_and_fast_growth_is_an_alarm():
     assert "slow wear" in reports(HEALTHY * np.geomspace(1, 2, 140)[:, None, None])[-1].evidence
-    growth = np.geomspace(1, 20, 50)[:, None, None]
+    growth = np.geomspace(1, 30, 50)[:, None, None]
     assert states(altered(slice(90, None), lambda x: x * growth))[-1] == "degrading"
+
+
+@pytest.mark.parametrize("snapshots", [12, 20])
+def test_a_load_that_rises_gently_is_no_alarm(snapshots):
+    gain = np.interp(np.arange(140), [50, 50 + snapshots], [1, 2.5])
+    assert "degrading" not in states(HEALTHY * gain[:, None, None])
+
+
+@pytest.mark.parametrize("first", [HEALTHY[0, :900], np.vstack(HEALTHY[:2])])
+def test_an_odd_first_snapshot_does_not_set_the_standard(first):
+    assert states([first, *HEALTHY[:25]])[-1] == "healthy"
 
 
 def test_a_machine_that_starts_up_during_learning():
@@ -258,6 +269,21 @@ def test_a_killed_follower_restarts_with_the_same_rows(command, tmp_path):
         finally:
             follower.kill()
     assert command(*arguments, *keep)[1] == command(*arguments)[1]
+
+
+def test_a_state_belongs_to_one_bearing(tmp_path):
+    def kept(name, snapshots, **changes):
+        return replace(write(tmp_path / name, snapshots), state=tmp_path / "state", **changes)
+
+    list(kept("a", HEALTHY[:30]).rows())
+    with pytest.raises(ValueError, match="each bearing its own"):
+        list(kept("b", FAILING).rows())
+    with pytest.raises(ValueError, match="past snapshot 10"):
+        list(kept("a", [], reset_at=[10]).rows())
+    (tmp_path / "a").rename(tmp_path / "moved")
+    np.save(tmp_path / "moved/30.npy", 0 * HEALTHY[0])
+    np.save(tmp_path / "moved/zero_cal_1.npy", HEALTHY[0])
+    assert [report.state for _, report in kept("moved", []).rows()][29:] == ["healthy", "no-data"]
 
 
 def test_another_file_is_never_overwritten_as_a_state(command, tmp_path):

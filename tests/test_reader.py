@@ -7,9 +7,10 @@ import scipy.io.wavfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bearing_tf.datasets import formats, load_run, read_channels, read_recording
-from bearing_tf.datasets.folders import expand, list_snapshots
+from bearing_tf.datasets import formats, load_run, make_recording, read_channels, read_recording
+from bearing_tf.datasets.folders import expand
 from bearing_tf.datasets.manifest import Entry, read_manifest
+from bearing_tf.datasets.timeline import list_snapshots, missing_before
 from bearing_tf.signals import BEARINGS
 
 RATE = 12_800
@@ -47,6 +48,8 @@ WITH_TIME = {
     "empty rows": "t,a\n,\n" + text(T, X).replace("\n", "\n,\n\n", 9) + ",\n",
     "trailing separator": "t;a;\n" + text(T, X, separator=";").replace("\n", ";\n"),
     "index and constant": ",time,a,rpm\n" + text(np.arange(len(X)), T, X, 0 * X + 1797),
+    "index, then t": pd.DataFrame({"t": T, "a": X}).to_csv(),
+    "footer": "t,a\n" + text(T, X) + "End of data\n",
     "rate in preamble": "# Sample rate: 12.8 kHz\n" + text(X),
     "timestamps": pd.DataFrame(
         {"at": pd.Timestamp("2024-01-01") + pd.to_timedelta(T, "s"), "a": X}
@@ -105,6 +108,34 @@ def test_any_rate_survives_any_rounding(rate_hz, decimals):
     assert read_channels(np.column_stack([times_s, X]))[1] == pytest.approx(rate_hz, rel=1e-3)
 
 
+def test_integer_columns_are_not_decimals(tmp_path):
+    counts = np.rint(512 + 3 * X)
+    (tmp_path / "a.csv").write_text("time_ms,a\n" + text(np.floor(1000 * T), counts))
+    recording = read_recording(tmp_path / "a.csv")
+    np.testing.assert_allclose(recording.signal, counts - counts.mean(), atol=1e-4)
+
+
+@pytest.mark.parametrize("seconds", [0.1, 1.7, 4.4])
+def test_a_clock_in_whole_seconds_does_not_fight_the_true_rate(seconds):
+    signal = np.resize(X, int(seconds * RATE))
+    clock = pd.date_range("2024-01-01 12:00:00.3", periods=len(signal), freq="78125ns", tz="UTC")
+    frame = pd.DataFrame({"a": signal}, index=clock.floor("s"))
+    assert read_recording(frame, sample_rate_hz=RATE).sample_rate_hz == RATE
+
+
+@pytest.mark.parametrize("fault", ["inner", "outer", "ball"])
+def test_one_sided_impacts_on_an_offset_are_still_a_waveform(fault):
+    signal = make_recording(fault, impact_g=10).signal
+    read = read_recording(signal + 100.0, sample_rate_hz=RATE).signal
+    np.testing.assert_allclose(read, signal - signal.mean(), atol=1e-4)
+
+
+def test_which_jumps_in_the_numbers_are_missing_files():
+    assert missing_before("14.npy", ["10.npy", "11.npy"]) == 2
+    assert missing_before("40.npy", ["10.npy", "20.npy"]) == 0
+    assert missing_before("1300.npy", ["1258.npy", "1259.npy"]) == 0
+
+
 def test_several_channels_must_be_chosen(tmp_path):
     (tmp_path / "a.csv").write_text("time,X (g),Y (g)\n" + text(T, X, Y))
     with pytest.raises(ValueError, match=r"1: X \(g\), 2: Y \(g\).*--columns"):
@@ -130,6 +161,7 @@ REFUSED = {
     "is a spectrum": "Frequency (Hz),Amplitude\n" + text(np.arange(len(SPECTRUM)) * 2.1, SPECTRUM),
     "like a spectrum": text(SPECTRUM),
     "a trend": "time (s),rms\n" + text(np.arange(len(X)) * 10, X),
+    "values a second": "time,rms\n" + text(np.arange(len(X)) * 60, X),
     "sampled at 25600": text(T / 2, X),
 }
 
@@ -166,14 +198,22 @@ def test_cut_pickled_and_huge_files_are_refused(tmp_path, monkeypatch):
         (["m_31-12-2023_2350.txt", "m_01-01-2024_0000.txt", "m_01-01-2024_0010.txt"], 600),
         (["12-31-2023 11-50 PM.wav", "1-1-2024 12-00 AM.wav", "1-1-2024 12-10 AM.wav"], 600),
         (["31Jan2024.csv", "01Feb2024.csv", "02Feb2024.csv"], 86_400),
+        (["20240105_0000.npy", "20240105_0001.npy", "20240105_0002.npy"], None),
         (["1700000000.npy", "1700000060.npy", "1700000120.npy"], 60),
     ],
 )
 def test_a_folder_is_ordered_as_a_person_would(tmp_path, names, step_s):
-    for name in (*names, ".DS_Store", "temp_00001.csv", "README.txt", "photo1.jpg"):
+    for name in (
+        *names,
+        ".DS_Store",
+        "temp_00001.csv",
+        "README.txt",
+        "photo1.jpg",
+        "config_v2.txt",
+    ):
         (tmp_path / name).touch()
     paths, times_s, strays = list_snapshots(tmp_path)
-    assert ([path.name for path in paths], strays) == (names, 4)
+    assert ([path.name for path in paths], strays) == (names, 5)
     assert (times_s and np.diff(times_s).tolist()) == (step_s and [step_s] * 2)
 
 

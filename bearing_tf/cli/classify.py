@@ -19,8 +19,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("source", help="a manifest CSV, or a folder with a folder for each class")
     add_machine_options(parser)
     parser.add_argument("--output", type=model_path, required=True, metavar="FILE.keras")
-    parser.add_argument("--start-from", metavar="FILE.keras", help="fine-tune this model")
-    parser.add_argument(
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--start-from", metavar="FILE.keras", help="fine-tune this model")
+    start.add_argument(
         "--front-end",
         choices=["spectrum", "envelope"],
         default="spectrum",
@@ -53,7 +54,7 @@ def train(args: Namespace) -> None:
     for problem in problems:
         note(f"Left out: {problem}")
 
-    from bearing_tf.diagnosis.classifier import KIND
+    from bearing_tf.diagnosis.classifier import KIND, classes_of
     from bearing_tf.diagnosis.own_data import train_on
     from bearing_tf.layers.facts import load_model, save_model
 
@@ -68,7 +69,12 @@ def train(args: Namespace) -> None:
         note("Bearings are not all named, so this scores recognising the same ones, not new ones.")
     if args.json or not scores.empty:
         show(args, scores, scores.round(3))
-    note(f"Saved {args.output}, trained on all {len(recordings)} recordings.")
+    known = classes_of(model)
+    if start_from and (dropped := sorted(set(classes_of(start_from)) - set(known))):
+        note(f"It has your classes only. To keep {', '.join(dropped)}, add recordings of them.")
+    note(
+        f"Saved {args.output}, for {', '.join(known)}; trained on all {len(recordings)} recordings."
+    )
 
 
 def classify(args: Namespace) -> int:

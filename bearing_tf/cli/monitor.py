@@ -10,6 +10,7 @@ from bearing_tf.cli.common import (
     Commands,
     add_command,
     add_reader_options,
+    count,
     model_path,
     note,
     positive,
@@ -29,7 +30,7 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument(
         "--reset-at",
-        type=int,
+        type=count,
         action="append",
         default=[],
         metavar="N",

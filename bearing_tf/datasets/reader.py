@@ -13,8 +13,8 @@ from bearing_tf.datasets import pronostia, time_axis
 from bearing_tf.datasets.formats import Columns, columns_of, read_columns
 from bearing_tf.datasets.snapshots import SNAPSHOT_NAME, parse_snapshot
 from bearing_tf.signals import Recording
+from bearing_tf.signals.data import MIN_SAMPLES
 
-MIN_SAMPLES = 512
 Choice = Sequence[str | int] | None
 
 
@@ -37,9 +37,9 @@ def read_channels(
     try:
         table, stated_hz, default = _open(source)
         channels, axes = _sort(table)
-        found = [rate for axis in axes.items() if (rate := time_axis.rate_from(*axis))]
+        found_hz = next(filter(None, map(time_axis.rate_from, axes, axes.values())), stated_hz)
         chosen = _choose(list(table), channels, columns or default)
-        rate_hz = _agree(sample_rate_hz, found[0] if found else stated_hz)
+        rate_hz = _agree(sample_rate_hz, found_hz)
         if len({len(channels[each]) for each in chosen}) > 1:
             raise ValueError(f"has columns {', '.join(chosen)} of different lengths")
         signals = [_checked(each, channels[each]) for each in chosen]
@@ -69,9 +69,10 @@ def _name(source: Any) -> str:
 def _open(source: Any) -> tuple[Columns, float | None, Choice]:
     if isinstance(source, pd.Series | pd.DataFrame):
         frame = pd.DataFrame(source)
-        table = {str(name): frame[name].to_numpy() for name in frame}
+        # `values` gives times with a zone as plain UTC, where `to_numpy` gives objects.
+        table = {str(name): np.asarray(frame[name].values) for name in frame}
         if not isinstance(frame.index, pd.RangeIndex):
-            table[str(frame.index.name or "time")] = frame.index.to_numpy()
+            table[str(frame.index.name or "time")] = np.asarray(frame.index.values)
         return table, None, None
     if not isinstance(source, str | os.PathLike):
         return columns_of(np.asarray(source)), None, None
@@ -97,8 +98,10 @@ def _sort(table: Columns) -> tuple[Columns, Columns]:
             continue
         if with_unit != name or time_axis.is_axis(values):
             time_axis.check_not_frequency(name)
-            if len(values) >= MIN_SAMPLES and (not axes or re.search("time", name, re.IGNORECASE)):
-                axes[with_unit] = values  # a later column that creeps up may be a temperature
+            # A later column that only creeps up may be a temperature.
+            steady = time_axis.TIME_NAME.search(name) or (np.diff(values[:1000]) > 0).all()
+            if len(values) >= MIN_SAMPLES and (steady or not axes):
+                axes[with_unit] = values
         else:
             channels[name] = values
     if not channels:
@@ -140,7 +143,7 @@ def _agree(given_hz: float | None, found_hz: float | None) -> float:
     if found_hz and found_hz < time_axis.LOWEST_RATE_HZ:
         raise ValueError(
             f"has {found_hz:.3g} values a second: that is a trend, or too slow for a bearing; "
-            "export the time waveform"
+            "export the time waveform, or name the time column's unit"
         )
     if found_hz and abs(rate_hz / found_hz - 1) > 0.01:
         raise NeedsOption(f"is sampled at {found_hz:g} Hz, but --sample-rate says {rate_hz:g}")
@@ -161,12 +164,9 @@ def _checked(name: str, values: np.ndarray) -> np.ndarray:
         raise ValueError(f"{cause}: column {name} has no number in row {finite.argmin() + 1}")
     if values.min() == values.max():
         raise ValueError(f"is flat: every sample of column {name} is {values[0]}")
-    if values.min() >= 0 or values.max() <= 0:
+    if values.min() >= 0:  # magnitudes crowd against zero; an offset waveform does not
         low, middle, high = np.quantile(values[:: len(values) // 20_000 + 1], [0.01, 0.5, 0.99])
-        if (
-            min(high - middle, middle - low) < (high - low) / 2.6
-            and len(np.unique(values[:2000])) > 20
-        ):
+        if low < middle / 3 and high - middle > 1.6 * (middle - low):
             raise ValueError(
                 f"looks like a spectrum or a trend: column {name} swings to one side only; "
                 "export the time waveform"

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +34,7 @@ def read_text(path: Path) -> tuple[dict[str, np.ndarray], float | None]:
         head = file.read(_HEAD_CHARACTERS)
     lines = head.split("\n")[: -1 if len(head) == _HEAD_CHARACTERS else None]
     filled = [(at, line) for at, line in enumerate(lines) if line.strip(' \t,;|"')]
-    rows = [line for _, line in filled[-12:]]
+    rows = [line for _, line in filled[len(filled) // 2 :][-100:]]
     layout = _layout(rows)
     is_row = [_numeric(line, layout.separator) == layout.numeric for _, line in filled[:-1][:200]]
     first = next((at for at in range(len(is_row)) if all(is_row[at : at + 5])), 0)
@@ -58,6 +59,14 @@ def read_text(path: Path) -> tuple[dict[str, np.ndarray], float | None]:
         raise ValueError(f"has rows of different lengths ({str(error).strip()})") from None
     if table.shape[1] > 1 and table[0].hasnans:  # a spreadsheet saves an empty row as `,,`
         table = table.dropna(how="all")
+    if (
+        layout.numeric[0]
+        and re.match(r"[#A-Za-z]", str(table[0].iloc[-1]))
+        and table[0].dtype.kind not in "iuf"
+    ):
+        footless = table.iloc[:-1].astype(str).replace(",", ".", regex=True)  # as "End of data"
+        with suppress(ValueError):
+            table = footless.astype(float)
     columns = {}
     for at, (name, numeric) in enumerate(zip(names, layout.numeric, strict=True)):
         values = table[at]
@@ -99,27 +108,20 @@ def _layout(rows: list[str]) -> _Layout:
 def _commas_are_decimal(rows: list[str]) -> bool:
     """`0,05` is one number, since no logger writes an integer as `05`, or zero as `-0`."""
     text = "\n".join(rows[:-1])
-    if "." in text or re.search(r",[-\s\"]", text):
+    if "." in text or re.search(r",[-\s\"]|,\d*,", text):
         return False
-    pieces = re.findall(r"(-?\d+),(\d+)", text)
-    wholes = np.array([int(whole) for whole, _ in pieces])
-    if any(field.count(",") > 1 for field in text.split()) or not pieces:
-        return False
-    if len(pieces) > len(rows) or any(a == "-0" or re.match(r"0\d", b) for a, b in pieces):
-        return True
-    # A first field that barely changes is no index and no channel.
-    return bool(np.ptp(wholes) < 10 and (np.diff(wholes) <= 0).any())
+    return bool(re.search(r"-0,|,0\d", text))
 
 
 def _names(preamble: list[str], layout: _Layout) -> list[str]:
     """The last line as wide as the table is its header, unless it only gives the units."""
     width = len(layout.numeric)
     split = (_fields(line.lstrip("#% "), layout.separator) for line in reversed(preamble[-2:]))
-    above = list(takewhile(lambda fields: len(fields) == width, split))
-    names = above[0] if above else [""] * width
+    above = list(takewhile(lambda fields: len(fields) == width or len(fields) > width > 1, split))
+    names = above[0][:width] if above else [""] * width
     if len(above) == 2 and all(map(_UNIT.fullmatch, names)):
         names = [
-            f"{name} ({unit.strip('[]()')})" for name, unit in zip(above[1], names, strict=True)
+            f"{name} ({unit.strip('[]()')})" for name, unit in zip(above[1], names, strict=False)
         ]
     return [
         name if name and names.count(name) == 1 else f"{name} {at}".strip()

@@ -7,6 +7,7 @@ import pandas as pd
 
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 500, 500_000  # what a bearing's waveform can be sampled at
 
+TIME_NAME = re.compile(r"time|zeit|date|^(t|secs?|seconds|ms)([\W_]|$)", re.IGNORECASE)
 _INDEX_NAME = re.compile(r"index|idx|n|no\.?|#|row|sample[ _]?(no|number|index)", re.IGNORECASE)
 _FREQUENCY_NAME = re.compile(r"(f|freq\w*|hz|orders?|cpm)([\W_].*)?", re.IGNORECASE)
 _UNITS_S = {r"ms|msec|millis\w*": 1e-3, r"[uµμ]s|micros\w*": 1e-6, r"ns": 1e-9, r"s|sec\w*": 1.0}
@@ -16,7 +17,7 @@ def as_numbers(name: str, values: np.ndarray) -> tuple[str, np.ndarray | None]:
     """A column as numbers: timestamps become seconds, and other text `None`."""
     if values.dtype.kind in "iuf":
         return name, values
-    if values.dtype.kind in "bc":
+    if values.dtype.kind in "bc" or not len(values):
         return name, None
     if values.dtype.kind not in "mM":
         if not re.search(r"\d:\d\d:\d\d", str(values[0])):
@@ -44,9 +45,17 @@ def rate_from(name: str, times: np.ndarray) -> float | None:
     if not np.isfinite(times).all():
         raise ValueError(f"has an empty or unreadable value in its column {name}")
     times = times.astype(float) - float(times[0])
-    rows = np.arange(len(times)) - (len(times) - 1) / 2
-    step = float(times @ rows / (rows @ rows))  # a fitted line averages any rounding away
-    _check_even(name, times, times - step * rows, step)
+    ticks = np.flatnonzero(np.diff(times)) + 1
+    if len(ticks) < len(times) / 100:  # a coarse clock: only whole ticks can be counted
+        if len(ticks) < 3:
+            return None
+        times = times[ticks[0] : ticks[-1]]
+        step = (times[-1] - times[0]) / (ticks[-2] - ticks[0])
+    else:
+        step = np.average(
+            np.diff(times), weights=(rows := np.arange(1.0, len(times))) * rows[::-1]
+        )  # the slope of a fitted line
+    _check_even(name, times, times - step * np.arange(len(times)), step)
 
     words = re.split(r"[\W_]+", name.lower())
     units_s = [s for unit, s in _UNITS_S.items() if any(re.fullmatch(unit, word) for word in words)]
@@ -56,8 +65,8 @@ def rate_from(name: str, times: np.ndarray) -> float | None:
         # At most one of seconds and milliseconds gives a rate that a waveform can have.
         units_s = [s for s in (1, 1e-3) if LOWEST_RATE_HZ <= 1 / (step * s) < HIGHEST_RATE_HZ]
         if not units_s:
-            return None
-    rate_hz = 1 / (step * units_s[0])
+            return 1 / step if TIME_NAME.search(name) else None
+    rate_hz = float(1 / (step * units_s[0]))
     return float(round(rate_hz)) if abs(rate_hz - round(rate_hz)) < 2e-5 * rate_hz else rate_hz
 
 

@@ -70,12 +70,12 @@ def demodulate(
     length = segments.shape[1]
     step_hz = sample_rate_hz / length
     lines, kept = length // 2, int(top_hz / step_hz)
-    # Halves, quarters, eighths and sixteenths of the spectrum, overlapping by half.
+    # Halves, quarters and so on, overlapping by half; past sixteenths, only the lowest few.
     slices = [
         slice(start * lines // (2 * parts), (start + 2) * lines // (2 * parts))
-        for parts in (2, 4, 8, 16)
+        for parts in (2, 4, 8, 16, 32, 64, 128, 256, 512)
         if lines // parts >= kept or parts == 2
-        for start in range(1, 2 * parts - 1)
+        for start in range(1, 2 * parts - 1 if parts <= 16 else 5)
     ]
     power, moments = np.zeros((len(slices), kept)), np.zeros((len(slices), 2))
     own = np.zeros(lines + 1)

@@ -100,5 +100,6 @@ def headline(table: pd.DataFrame) -> pd.DataFrame:
         on_time=("on_time", "sum"),
         early_or_never=("early_or_never", "sum"),
         coverage=("coverage", "mean"),
+        with_interval=("with_interval", "mean"),
         width_s=("width_s", "mean"),
     )

@@ -6,6 +6,9 @@ import numpy as np
 
 from bearing_tf.signals.geometry import FAULTS, FaultOrders
 
+MIN_SAMPLES = 512  # fewer are no waveform
+LENGTH_TOLERANCE = 0.1  # how much the lengths of one logger's snapshots may differ
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:

@@ -1,5 +1,6 @@
 """Feed a folder of snapshot files to a monitor, as they are or as they arrive."""
 
+import hashlib
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -10,17 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from bearing_tf.datasets import folders
+from bearing_tf.datasets import timeline
 from bearing_tf.datasets.reader import Choice, NeedsOption, read_channels
-from bearing_tf.datasets.snapshots import SNAPSHOT_NAME
 from bearing_tf.rul.monitor.journal import Journal
 from bearing_tf.rul.monitor.monitor import Monitor, Report
 from bearing_tf.storage import PathLike
 
 Row = tuple[str | None, Report]  # the file's name, unless it is missing, and the report on it
 _BATCH = 500  # rows saved together
-_REMEMBERED = 8  # file names, to see how they count
-_MOST_MISSING = 10_000  # a longer jump in the file numbers is a new numbering
 
 
 @dataclass
@@ -37,7 +35,7 @@ class FolderMonitor:
             without reading their files, and goes on from there.
         follow: Wait for new files, for ever.
         poll_s: How often to look for them. A file is read once it has not changed for this long.
-        notify: Is told how many stray files were left out.
+        notify: Is told of files that were left out.
     """
 
     folder: PathLike
@@ -57,13 +55,14 @@ class FolderMonitor:
     def rows(self) -> Iterator[Row]:
         """Every row from snapshot 0 on, each once. A row is saved before it is yielded."""
         with closing(Journal(self.state)) as journal:
-            self._resume(journal.state())
             stored = journal.rows()
             done = {file for file, _ in stored}
-            self._last_files = [file for file, _ in stored if file][-_REMEMBERED:]
+            self._last_files = [file for file, _ in stored if file][-timeline.REMEMBERED :]
+            if saved := journal.state():
+                self._resume(*saved)
             yield from stored
             del stored
-            paths, times_s, strays = folders.list_snapshots(self.folder)
+            paths, times_s, strays = timeline.list_snapshots(self.folder)
             if strays:
                 self.notify(f"Left out {strays} file(s) that are not snapshots.")
             if not (paths or done or self.follow):
@@ -71,21 +70,45 @@ class FolderMonitor:
             while True:
                 for batch in self._catch_up(paths, times_s, done):
                     if self.state and self._monitor:
-                        journal.add(batch, self._monitor.dumps())
+                        journal.add(batch, self._monitor.dumps(), self._source())
                     yield from batch
                 if not self.follow:
                     return
                 time.sleep(self.poll_s)
-                paths, times_s, _ = folders.list_snapshots(self.folder)
+                paths, times_s, _ = timeline.list_snapshots(self.folder)
 
-    def _resume(self, saved: str | None) -> None:
-        if saved:
-            self._monitor = Monitor.loads(saved, model=self.model)
-            for name in ("sample_rate_hz", "interval_s", "healthy"):
-                given, kept = getattr(self, name), getattr(self._monitor, name)
-                was_reset = name == "healthy" and self.reset_at
-                if given and not was_reset and not (kept and np.allclose(given, kept, rtol=0.01)):
-                    raise ValueError(f"{self.state} was started with {name} {kept}, not {given}.")
+    def _source(self) -> dict:
+        """What tells these rows from those of another bearing with the same file names."""
+        last = Path(self.folder, self._last_files[-1])
+        return {
+            "folder": str(Path(self.folder).resolve()),
+            "last_file": hashlib.sha256(last.read_bytes()).hexdigest() if last.exists() else None,
+            "columns": [str(column).casefold() for column in self.columns or ()],
+            "reset_at": sorted(self.reset_at),
+        }
+
+    def _resume(self, saved: str, kept: dict) -> None:
+        self._monitor = monitor = Monitor.loads(saved, model=self.model)
+        now = self._source()
+        # A folder may move, and old files may be cleared away, but not both.
+        proof = "last_file" if now["last_file"] else "folder"
+        if now[proof] != kept[proof] or now["columns"] != kept["columns"]:
+            raise ValueError(
+                f"{self.state} is the state of other files or columns, from {kept['folder']}; "
+                "give each bearing its own."
+            )
+        if late := [
+            at for at in self.reset_at if at < monitor.count and at not in kept["reset_at"]
+        ]:
+            raise ValueError(
+                f"{self.state} is past snapshot {late[0]}; remove it to replay with the reset."
+            )
+        self.reset_at = sorted({*self.reset_at, *kept["reset_at"]})
+        for name in ("sample_rate_hz", "interval_s", "healthy"):
+            given, was = getattr(self, name), getattr(monitor, name)
+            was_reset = name == "healthy" and self.reset_at
+            if given and not was_reset and not (was and np.allclose(given, was, rtol=0.01)):
+                raise ValueError(f"{self.state} was started with {name} {was}, not {given}.")
 
     def _catch_up(
         self, paths: list[Path], times_s: list[float] | None, done: set
@@ -107,7 +130,11 @@ class FolderMonitor:
         for at in pending:
             snapshot = self._read(paths[at])
             if live and at == len(paths) - 1 and not self._whole(paths[at], snapshot):
-                break  # it may still be being written
+                if not self.follow:
+                    self.notify(
+                        f"{paths[at].name} may be half written, so it waits for the next run."
+                    )
+                break
             batch += self._judge(paths[at], snapshot, times_s[at] if times_s else None)
             done.add(paths[at].name)
             if len(batch) >= _BATCH:
@@ -139,7 +166,7 @@ class FolderMonitor:
                     raise
                 problems.append(error)
                 continue
-            interval_s = self.interval_s or folders.known_interval_s(paths, rate_hz)
+            interval_s = self.interval_s or timeline.known_interval_s(paths, rate_hz)
             self._monitor = Monitor(rate_hz, interval_s, healthy=self.healthy, model=self.model)
             break
         if self._monitor is None and not self.follow:
@@ -159,7 +186,9 @@ class FolderMonitor:
     def _whole(self, path: Path, snapshot: np.ndarray | str) -> bool:
         """As long as the earlier snapshots and, if it is text, not cut within its last number."""
         assert self._monitor
-        if isinstance(snapshot, str) or len(snapshot) < (self._monitor.samples or np.inf):
+        if isinstance(snapshot, str):
+            return "is flat" in snapshot  # a dead sensor must not wait to be reported
+        if len(snapshot) < (self._monitor.samples or np.inf):
             return False
         earlier = path.with_name(self._last_files[-1])
         ends = [each.read_bytes().endswith(b"\n") for each in (path, earlier) if each.exists()]
@@ -169,7 +198,7 @@ class FolderMonitor:
         monitor = self._monitor
         assert monitor
         rows: list[Row] = []
-        missing = 0 if time_s else self._missing_before(path)
+        missing = 0 if time_s else timeline.missing_before(path.name, self._last_files)
         for each in [*["its file is missing"] * missing, snapshot]:
             if monitor.count in self.reset_at:
                 monitor.reset()
@@ -179,12 +208,5 @@ class FolderMonitor:
                 else monitor.update(each, time_s)
             )
             rows.append((path.name if each is snapshot else None, report))
-        self._last_files = [*self._last_files, path.name][-_REMEMBERED:]
+        self._last_files = [*self._last_files, path.name][-timeline.REMEMBERED :]
         return rows
-
-    def _missing_before(self, path: Path) -> int:
-        """Files are missing if their numbers had been counting in ones, and now jump."""
-        numbers = [folders.file_number(Path(name)) or 0 for name in (*self._last_files, path.name)]
-        steps = np.diff(numbers).tolist()
-        counting = 1 in steps[:-1] or SNAPSHOT_NAME.fullmatch(path.name)
-        return steps[-1] - 1 if counting and steps and 1 < steps[-1] <= _MOST_MISSING else 0

@@ -34,29 +34,29 @@ class Journal:
                 f"""BEGIN;
                 PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT};
                 CREATE TABLE rows (snapshot INTEGER PRIMARY KEY, file TEXT, report TEXT);
-                CREATE TABLE monitor (only INTEGER PRIMARY KEY, state TEXT);
+                CREATE TABLE monitor (only INTEGER PRIMARY KEY, state TEXT, source TEXT);
                 COMMIT;"""
             )
         if ask("PRAGMA application_id") != _APPLICATION_ID or ask("PRAGMA user_version") > FORMAT:
             self.close()
             raise ValueError(f"{path} is another program's file, or a newer bearing_tf's.")
 
-    def state(self) -> str | None:
-        """The monitor's `dumps` after the last row."""
-        row = self._db.execute("SELECT state FROM monitor").fetchone()
-        return row[0] if row else None
+    def state(self) -> tuple[str, dict] | None:
+        """The monitor's `dumps` after the last row, and what it was reading."""
+        row = self._db.execute("SELECT state, source FROM monitor").fetchone()
+        return (row[0], json.loads(row[1])) if row else None
 
     def rows(self) -> list[tuple[str | None, Report]]:
         """Each report, with the name of its file."""
         stored = self._db.execute("SELECT file, report FROM rows ORDER BY snapshot")
         return [(file, Report(**json.loads(report))) for file, report in stored]
 
-    def add(self, rows: Sequence[tuple[str | None, Report]], state: str) -> None:
-        """Both are written, or neither."""
+    def add(self, rows: Sequence[tuple[str | None, Report]], state: str, source: dict) -> None:
+        """All is written, or nothing."""
         values = [(report.snapshot, file, json.dumps(report._asdict())) for file, report in rows]
         with self._db:
             self._db.executemany("INSERT INTO rows VALUES (?, ?, ?)", values)
-            self._db.execute("REPLACE INTO monitor VALUES (0, ?)", [state])
+            self._db.execute("REPLACE INTO monitor VALUES (0, ?, ?)", [state, json.dumps(source)])
 
     def close(self) -> None:
         self._db.close()

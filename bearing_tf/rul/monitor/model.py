@@ -1,7 +1,7 @@
 """The monitor's model: the onset detector, the TR-CNN and the duration prior, in one file."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import keras
@@ -16,6 +16,7 @@ from bearing_tf.rul.monitor.signature import BANDS, LEVEL, encode
 from bearing_tf.rul.onset import build_classifier, find_onset, train_onset_detector
 from bearing_tf.rul.tr_cnn import TransferRegression, build_network
 from bearing_tf.signals import Run
+from bearing_tf.signals.data import LENGTH_TOLERANCE
 from bearing_tf.storage import PathLike
 
 KIND = "monitor"
@@ -30,6 +31,13 @@ def load_monitor_model(path: PathLike | None = None) -> keras.Model:
 
 def label_lives(runs: Sequence[Run], seed: int = 0) -> list[Life]:
     """Find the onsets of runs to failure with stage 1, trained on these same runs."""
+    shortest = min(run.snapshots.shape[1] for run in runs)
+    runs = [  # a logger's snapshots can differ by a few samples
+        replace(run, snapshots=run.snapshots[:, :shortest])
+        if run.snapshots.shape[1] <= (1 + LENGTH_TOLERANCE) * shortest
+        else run
+        for run in runs
+    ]
     detector = train_onset_detector(runs, seed)
     lives = []
     for run in runs:

@@ -14,7 +14,6 @@ from bearing_tf.rul.monitor.model import KIND, load_monitor_model
 from bearing_tf.rul.monitor.signature import (
     LEVEL,
     MAX_SAMPLES,
-    MIN_SAMPLES,
     encode,
     loudness_db,
     sensor_fault,
@@ -22,6 +21,7 @@ from bearing_tf.rul.monitor.signature import (
 )
 from bearing_tf.rul.monitor.tracker import Tracker
 from bearing_tf.signals import is_clipped
+from bearing_tf.signals.data import LENGTH_TOLERANCE, MIN_SAMPLES
 from bearing_tf.storage import PathLike, atomic_path
 
 STATE_FORMAT = 1
@@ -94,6 +94,7 @@ class Monitor:
             raise ValueError(f"The healthy period needs at least 5 snapshots, but is {healthy}.")
         self.sample_rate_hz, self.interval_s, self.healthy = sample_rate_hz, interval_s, healthy
         self.model = model if isinstance(model, keras.Model) else load_monitor_model(model)
+        self._own_model = model is not None
         self._facts = facts_of(self.model, KIND)
         self._duration = DurationModel(**self._facts["duration"])
         self._progress = _Progress(step_s=interval_s)
@@ -189,16 +190,14 @@ class Monitor:
         if not self._tracker.suspicious and any(map(is_clipped, snapshot.T)):
             return "the signal is clipped: the sensor's range is too small, or something is violent"
         progress = self._progress
-        if (
-            progress.shape
-            and self._tracker.reference is None
-            and len(snapshot) > 1.1 * progress.shape[0]
-        ):
-            self._tracker = Tracker(self._tracker.learning, self._tracker.vouched)
-            progress.shape = None  # the first snapshots had been cut short
-        progress.shape = progress.shape or list(snapshot.shape)
-        if not np.allclose(snapshot.shape, progress.shape, rtol=0.1):
-            return f"its shape is {snapshot.shape}, but earlier ones had {tuple(progress.shape)}"
+        if not (progress.shape and np.allclose(snapshot.shape, progress.shape, LENGTH_TOLERANCE)):
+            if self._tracker.heard < 3:  # the first files may be the odd ones
+                self._tracker = Tracker(self._tracker.learning, self._tracker.vouched)
+                progress.shape = list(snapshot.shape)
+                return None
+            return (
+                f"its shape is {snapshot.shape}, but earlier ones had {tuple(progress.shape or ())}"
+            )
         return None
 
     def _listen(self, contrast: np.ndarray) -> float:
@@ -229,7 +228,7 @@ class Monitor:
             return "the time between snapshots is not known"
         ours = (self.sample_rate_hz, self.samples or 0, progress.step_s)
         theirs = (facts["sample_rate_hz"], facts["samples"], facts["interval_s"])
-        if not np.allclose(ours, theirs, rtol=[0.02, 0.1, 0.5]):
+        if not np.allclose(ours, theirs, rtol=[0.02, LENGTH_TOLERANCE, 0.5]):
             return (
                 "the model knows another kind of rig ({:g} Hz, {} samples, every {:g} s); "
                 "train one on your own runs to failure"
@@ -252,6 +251,7 @@ class Monitor:
         }
         parts = {"progress": asdict(self._progress), "tracker": asdict(self._tracker)}
         state = {"format_version": STATE_FORMAT, "settings": settings, **parts}
+        state["own_model"] = self._own_model
         return json.dumps(state, default=lambda array: array.tolist())
 
     @classmethod
@@ -264,6 +264,8 @@ class Monitor:
                     f"The state has format {state['format_version']}, but this bearing_tf reads up "
                     f"to {STATE_FORMAT}; upgrade bearing_tf."
                 )
+            if state["own_model"] and model is None:
+                raise ValueError("This state was saved with a model of your own; give it again.")
             monitor = cls(**state["settings"], model=model)
             monitor._progress, tracker = _Progress(**state["progress"]), Tracker(**state["tracker"])
         except (json.JSONDecodeError, KeyError, TypeError) as error:

@@ -9,7 +9,7 @@ from bearing_tf.signals.spectra import TINY
 
 LEVEL, IMPULSIVENESS, REGULARITY = range(3)
 BANDS = 32
-MIN_SAMPLES, MAX_SAMPLES = 512, 10_000_000
+MAX_SAMPLES = 10_000_000
 _FRAME = 32  # samples; shorter than the time between two impacts
 _TAPER = np.hanning(_FRAME).astype(np.float32)
 

@@ -12,7 +12,7 @@ LEARNING = 20  # snapshots that teach the healthy level
 CONFIRM, AMONG = 3, 5  # so many faulty snapshots among the latest raise the alarm; fewer are knocks
 CLEAR = 10  # normal ones in a row that withdraw it
 STEADY = 6  # snapshots at a new level that make it a step
-STEP_DB, WEAR_DB, GROWTH_DB, STOPPED_DB = 2.5, 4.0, 6.0, -15.0
+STEP_DB, WEAR_DB, GROWTH_DB, STOPPED_DB = 2.5, 4.0, 12.0, -15.0
 IMPULSIVE = 1.1  # noise gives 0.8, and no PRONOSTIA bearing starts above 0.95
 
 Verdict = tuple[str, str]  # a state, and the evidence for it
@@ -33,6 +33,7 @@ class Tracker:
         faulty: Which of the latest snapshots looked faulty.
         normal_streak: How many in a row have looked normal.
         alarm: Whether the state is `degrading`.
+        impacts: Whether this alarm has heard impacts, and not growth alone.
         doubt: Why the learned level may not be a healthy one.
         step_db, step_at: The last lasting step in level, and `heard` at that time.
     """
@@ -47,6 +48,7 @@ class Tracker:
     faulty: list[bool] = field(default_factory=list)
     normal_streak: int = 0
     alarm: bool = False
+    impacts: bool = False
     doubt: str = ""
     step_db: float = 0.0
     step_at: int = -MEMORY
@@ -72,7 +74,9 @@ class Tracker:
         growing = rise_db > GROWTH_DB and self._keeps_growing()
         faulty = struck or growing
         self.faulty = [*self.faulty[1 - AMONG :], bool(faulty)]
-        self.normal_streak = 0 if faulty or rise_db > STEP_DB else self.normal_streak + 1
+        self.impacts = bool(struck or (self.impacts and self.suspicious))
+        still_loud = self.impacts and rise_db > STEP_DB  # growth that levels off was a new load
+        self.normal_streak = 0 if faulty or still_loud else self.normal_streak + 1
         self.alarm = sum(self.faulty) >= CONFIRM or (self.alarm and self.normal_streak < CLEAR)
         heard = f"{rise_db:+.1f} dB on the recent level, fault probability {chance:.2f}"
         sign = "a level that keeps growing" if growing and not struck else "new impacts"
@@ -147,7 +151,7 @@ class Tracker:
             self.healthy_db += step_db
             self.step_db, self.step_at = step_db, self.heard
 
-    def _without_alarm(self, rise_db: float, impacts: bool, heard: str) -> Verdict:
+    def _without_alarm(self, rise_db: float, faint: bool, heard: str) -> Verdict:
         wear_db = self._thirds()[-1] - self.healthy_db
         if self.doubt:
             return "watch", (
@@ -159,7 +163,7 @@ class Tracker:
                 f"the level stepped by {self.step_db:+.1f} dB with no new impacts, as after a "
                 "change of load or sensor; taking that as the new healthy level"
             )
-        if impacts:
+        if faint:
             return "watch", f"faint impacts: {heard}"
         if wear_db > WEAR_DB:
             return "watch", f"slow wear: {wear_db:.1f} dB above the healthy level; {heard}"

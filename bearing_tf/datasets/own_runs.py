@@ -1,0 +1,53 @@
+"""A user's folder of snapshots as a `Run`."""
+
+import numpy as np
+
+from bearing_tf.datasets.reader import Choice, NeedsOption, read_channels
+from bearing_tf.datasets.timeline import (
+    REMEMBERED,
+    known_interval_s,
+    list_snapshots,
+    missing_before,
+)
+from bearing_tf.signals import Run
+from bearing_tf.signals.data import LENGTH_TOLERANCE
+from bearing_tf.storage import PathLike
+
+
+def load_run(
+    folder: PathLike,
+    *,
+    columns: Choice = None,
+    sample_rate_hz: float | None = None,
+    interval_s: float | None = None,
+) -> Run:
+    """A folder of snapshots as a run. A bad file leaves a gap, and is named in `problems`."""
+    paths, times_s, _ = list_snapshots(folder)
+    read, problems = {}, []
+    for at, path in enumerate(paths):
+        try:
+            read[at], sample_rate_hz = read_channels(
+                path, columns=columns, sample_rate_hz=sample_rate_hz
+            )
+        except NeedsOption:
+            raise
+        except (ValueError, OSError) as error:
+            problems.append(str(error))
+    if not read or not sample_rate_hz:
+        raise ValueError(f"{folder} holds no readable recording. {' '.join(problems[:1])}")
+    if times_s is None:
+        interval_s = interval_s or known_interval_s(paths, sample_rate_hz)
+        if not interval_s:
+            raise ValueError(f"The names in {folder} tell no times; give --interval in seconds.")
+        names = [path.name for path in paths]
+        earlier = (names[max(0, at - REMEMBERED) : at] for at in range(len(names)))
+        times_s = list(
+            np.cumsum([1 + each for each in map(missing_before, names, earlier)]) * interval_s
+        )
+    usual = np.median([len(snapshot) for snapshot in read.values()])
+    whole = [at for at in read if len(read[at]) >= (1 - LENGTH_TOLERANCE) * usual]
+    problems += [f"{paths[at]} is short" for at in sorted(set(read) - set(whole))]
+    samples = min(len(read[at]) for at in whole)
+    since_s = np.array(times_s, float) - times_s[0]
+    snapshots = np.stack([read[at][:samples] for at in whole])
+    return Run(str(folder), snapshots, since_s[whole], sample_rate_hz, since_s[-1], tuple(problems))
