@@ -8,7 +8,7 @@ import numpy as np
 
 JUMP_SNAPSHOTS = 5  # a decline's first few; the harder they start, the sooner it ends
 NETWORK_ERROR = 0.25  # about the TR-CNN's RMS error in relative RUL, on a bearing new to it
-_LEAST_SPREAD = 0.4  # a few training lives can agree by luck
+_EXTRA_SPREAD = 0.4  # a monitor must find its onset, and a few training lives can agree by luck
 
 
 class Estimate(NamedTuple):
@@ -28,12 +28,12 @@ class DurationModel:
 
     @classmethod
     def fit(cls, jumps: Sequence[float], durations_s: Sequence[float]) -> "DurationModel":
-        """Ridge regression. The spread is its leave-one-out error."""
+        """Ridge regression. The spread is its leave-one-out error, and a little more."""
         x, y = np.array(jumps) - np.mean(jumps), np.log(durations_s)
         slope = x @ y / (x @ x + 1)
         leverage = 1 / len(x) + x**2 / (x @ x + 1)
         errors = (y - y.mean() - slope * x) / (1 - leverage)
-        spread = max(np.sqrt(np.mean(errors**2)), _LEAST_SPREAD)
+        spread = np.sqrt(np.mean(errors**2) + _EXTRA_SPREAD**2)
         return cls(float(y.mean() - slope * np.mean(jumps)), float(slope), float(spread))
 
     def estimate(
@@ -42,7 +42,7 @@ class DurationModel:
         """Bayes' rule over the durations that are still possible, with a 90% interval.
 
         Args:
-            jump: The mean rise in level over the first snapshots of this decline.
+            jump: The highest rise in level among the first snapshots of this decline.
             elapsed_s: Time since its onset.
             heard_rul: The TR-CNN's relative RUL.
             interval_s: Time between snapshots; seconds are given in whole ones.

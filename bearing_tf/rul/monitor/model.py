@@ -55,7 +55,7 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
     check_alike(runs)
     rng = np.random.default_rng(seed)
     durations_s = [life.run.end_s - life.onset_s for life in lives]
-    jumps = [life.faulty[:JUMP_SNAPSHOTS, :, LEVEL].mean() for life in lives]
+    jumps = [life.faulty[:JUMP_SNAPSHOTS, :, LEVEL].mean(axis=1).max() for life in lives]
     facts = input_facts(runs[0]) | {
         "interval_s": float(np.median(np.concatenate([np.diff(run.times_s) for run in runs]))),
         "longest_life_s": float(max(run.end_s - run.times_s[0] for run in runs)),

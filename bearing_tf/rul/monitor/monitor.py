@@ -217,7 +217,7 @@ class Monitor:
         if why := self._no_grounds():
             return f"{evidence}; no remaining seconds, since {why}", level_db, heard_rul
         assert progress.step_s
-        jump, elapsed_s = float(np.mean(progress.jumps)), max(progress.elapsed_s, progress.step_s)
+        jump, elapsed_s = max(progress.jumps), max(progress.elapsed_s, progress.step_s)
         estimate = self._duration.estimate(jump, elapsed_s, heard_rul, progress.step_s)
         return evidence, level_db, *(estimate if state == "degrading" else estimate[:1])
 
