@@ -14,10 +14,9 @@ from bearing_tf.diagnosis.training import fine_tune, train_classifier
 from bearing_tf.experiments.sweep import Row
 from bearing_tf.signals import Recording
 
-# The best of the table `diagnosis-tuning`, where it is not the default of `Settings`.
+# The best rates of the table `diagnosis-tuning` where not the default. On spectra all score 100%.
 TUNED_RATES = {
     ("elastic-net-lstm", "raw"): 0.03,
-    ("bn-lstm", "raw"): 0.03,
     ("gru", "raw"): 0.003,
 }
 RAW_EPOCHS = 30  # a network must learn its own filters from raw frames

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 JUMP_SNAPSHOTS = 5  # a decline's first few; the harder they start, the sooner it ends
-NETWORK_ERROR = 0.25  # about the TR-CNN's RMS error in relative RUL, on a bearing new to it
-_EXTRA_SPREAD = 0.4  # a monitor must find its onset, and a few training lives can agree by luck
+# The TR-CNN's RMS error in relative RUL on a new bearing is about 0.25. It counts for less, since
+# the prior has already heard the same level.
+NETWORK_ERROR = 0.35
+_LEAST_SPREAD = 0.4  # a few training lives can agree by luck
 
 
 class Estimate(NamedTuple):
@@ -28,12 +30,12 @@ class DurationModel:
 
     @classmethod
     def fit(cls, jumps: Sequence[float], durations_s: Sequence[float]) -> "DurationModel":
-        """Ridge regression. The spread is its leave-one-out error, and a little more."""
+        """Ridge regression. The spread is its leave-one-out error."""
         x, y = np.array(jumps) - np.mean(jumps), np.log(durations_s)
         slope = x @ y / (x @ x + 1)
         leverage = 1 / len(x) + x**2 / (x @ x + 1)
         errors = (y - y.mean() - slope * x) / (1 - leverage)
-        spread = np.sqrt(np.mean(errors**2) + _EXTRA_SPREAD**2)
+        spread = max(np.sqrt(np.mean(errors**2)), _LEAST_SPREAD)
         return cls(float(y.mean() - slope * np.mean(jumps)), float(slope), float(spread))
 
     def estimate(

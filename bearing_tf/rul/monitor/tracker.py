@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bearing_tf.rul.contrast import MEMORY, REFRESH
-from bearing_tf.rul.monitor.signature import IMPULSIVENESS, LEVEL, loudness_db
+from bearing_tf.rul.monitor.signature import IMPULSIVENESS, LEVEL, REGULARITY, loudness_db
 
 LEARNING = 20  # snapshots that teach the healthy level
 CONFIRM, AMONG = 3, 5  # so many faulty snapshots among the latest raise the alarm; fewer are knocks
+PATIENCE = 100  # faulty snapshots after which even a rattle is an alarm
 CLEAR = 10  # normal ones in a row that withdraw it
 STEADY = 6  # snapshots at a new level that make it a step
 STEP_DB, WEAR_DB, GROWTH_DB, STOPPED_DB = 2.5, 4.0, 12.0, -15.0
@@ -30,7 +31,8 @@ class Tracker:
         reference: The median of the history: what the machine sounded like a while ago.
         healthy_db: The lowest that the reference has been, moved along with each step in level.
         heard: Snapshots added to the history so far.
-        faulty: Which of the latest snapshots looked faulty.
+        faulty, firm: Which of the latest snapshots looked faulty, and which unlike a rattle.
+        episode: How many have looked faulty since the last quiet spell.
         normal_streak: How many in a row have looked normal.
         alarm: Whether the state is `degrading`.
         impacts: Whether this alarm has heard impacts, and not growth alone.
@@ -46,6 +48,8 @@ class Tracker:
     healthy_db: float = 0.0
     heard: int = 0
     faulty: list[bool] = field(default_factory=list)
+    firm: list[bool] = field(default_factory=list)
+    episode: int = 0
     normal_streak: int = 0
     alarm: bool = False
     impacts: bool = False
@@ -68,8 +72,7 @@ class Tracker:
 
         contrast = signature - self.reference
         chance = probability(contrast)
-        # Impacts that add no power, even to the louder half of the bands, can wait.
-        struck = chance > 0.5 and np.sort(contrast[:, LEVEL])[len(contrast) // 2 :].mean() > 0.55
+        struck, firm = _weigh(contrast, chance)
         rise_db = level_db - usual_db
         growing = rise_db > GROWTH_DB and self._keeps_growing()
         faulty = struck or growing
@@ -77,13 +80,16 @@ class Tracker:
         self.impacts = bool(struck or (self.impacts and self.suspicious))
         still_loud = self.impacts and rise_db > STEP_DB  # growth that levels off was a new load
         self.normal_streak = 0 if faulty or still_loud else self.normal_streak + 1
-        self.alarm = sum(self.faulty) >= CONFIRM or (self.alarm and self.normal_streak < CLEAR)
+        self.firm = [*self.firm[1 - AMONG :], firm or bool(growing)]
+        self.episode = self.episode + bool(faulty) if self.suspicious else 0
+        confirmed = sum(self.faulty) >= CONFIRM and (sum(self.firm) >= 2 or self.episode > PATIENCE)
+        self.alarm = confirmed or (self.alarm and self.normal_streak < CLEAR)
         heard = f"{rise_db:+.1f} dB on the recent level, fault probability {chance:.2f}"
         sign = "a level that keeps growing" if growing and not struck else "new impacts"
         if self.alarm:
             return "degrading", f"{sign if faulty else 'the alarm stands'}: {heard}"
         if faulty:
-            return "watch", f"{sign}, so far too brief to tell from a knock: {heard}"
+            return "watch", f"{sign}, so far like a knock or a rattle: {heard}"
         self._remember(signature)
         self._follow_step()
         return self._without_alarm(rise_db, chance > 0.5, heard)
@@ -170,3 +176,17 @@ class Tracker:
         if abs(rise_db) > STEP_DB:
             return "watch", f"an unusual level, with no sign of a fault: {heard}"
         return "healthy", heard
+
+
+def _weigh(contrast: np.ndarray, chance: float) -> tuple[bool, bool]:
+    """Whether a snapshot has new impacts, and whether they are a fault's rather than a rattle's.
+
+    A pit is struck in a steady rhythm, or roughens the quiet moments between impacts too.
+    """
+    level, bands = contrast[:, LEVEL], len(contrast)
+    power = np.sort(level)[bands // 2 :].mean()  # impacts that add none can wait
+    floor = (level - contrast[:, IMPULSIVENESS])[: bands * 3 // 8].mean()
+    rhythm = np.sort(contrast[:, REGULARITY])[-bands // 8 :].mean()
+    violent = floor > 1.5 and rhythm > 0.3  # past anything that the detector may have met
+    struck = (chance > 0.5 and power > 0.55) or violent
+    return bool(struck), bool(struck and (floor > 0.3 or rhythm > 0.55))
