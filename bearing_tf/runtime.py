@@ -1,5 +1,6 @@
 """Process-wide settings. Commands and notebooks ask for them; importing the library never does."""
 
+import gc
 import os
 
 
@@ -8,6 +9,7 @@ def prepare_tensorflow() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # can slow small convolutions ninefold
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # so that kernels can share a card
+    gc.set_threshold(100_000)  # importing and tracing make millions of objects that all stay alive
 
 
 def describe_device() -> str:

@@ -73,7 +73,7 @@ def rate_from(name: str, times: np.ndarray) -> float | None:
 def _check_even(name: str, times: np.ndarray, drift: np.ndarray, step: float) -> None:
     steps = np.diff(times)
     # Rounding and jitter make many steps uneven; dropped samples make a few.
-    usual = np.quantile(steps, [0.01, 0.99])
+    usual = np.quantile(steps[-20_000:], [0.01, 0.99])
     slack = usual[1] - usual[0]
     if not usual[1]:  # a coarse clock that ticks only now and then
         slack = np.median(steps[steps > 0])

@@ -45,5 +45,5 @@ def plot_monitor(
     else:
         life.plot(x, last.relative_rul, color=shade)
         life.set(ylabel="relative RUL", ylim=(-0.05, 1.05))
-    life.set(xlabel=x_label + (", from the last alarm on" if len(raised) else ""))
+    life.set(xlabel=x_label + (", zoomed to the last alarm" if len(raised) else ""))
     return axes

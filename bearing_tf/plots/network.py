@@ -30,8 +30,8 @@ def plot_network(network: Any, ax: Axes | None = None) -> Axes:
     ]
     trunk = [layer for layer in network.layers if hasattr(layer, "kernel")][:-2]
     for x, layer in enumerate(trunk, 1):
-        name = "conv, pool" if hasattr(layer, "filters") else layer.name
-        last = [box(x, 0, f"{name}\n{size(layer.output.shape)}", SKY, *last)]
+        name, then = ("conv", "\nthen pool") if hasattr(layer, "filters") else (layer.name, "")
+        last = [box(x, 0, f"{name}\n{size(layer.output.shape)}{then}", SKY, *last)]
     ends = ("RUL head\nL1: squared error", "fault head\nL2: cross-entropy", "both domains\nL3: MMD")
     for y, text in zip((0.8, 0, -0.8), ends, strict=True):
         box(len(trunk) + 1.3, y, text, RED, *last)

@@ -1,5 +1,7 @@
 """Spectra of snapshots and recordings."""
 
+from functools import lru_cache
+
 import numpy as np
 import scipy.fft
 import scipy.signal
@@ -22,9 +24,7 @@ def band_levels(snapshots: np.ndarray, bands: int = 64) -> np.ndarray:
     count, samples, channels = snapshots.shape
     if samples < 2 * bands:
         raise ValueError(f"{bands} bands need {2 * bands} samples, but a snapshot has {samples}.")
-    # A short taper stops leakage, yet still counts an impact near either end.
-    taper = scipy.signal.get_window(("tukey", 0.1), samples)
-    taper = (taper * np.sqrt(2 / (samples * np.sum(taper**2)))).astype(np.float32)
+    taper = _taper(samples)
     edges = np.arange(bands) * (samples // 2) // bands
     power = np.empty((count, channels, bands), np.float32)
     for start in range(0, count, 64):  # blocks that stay in the processor's cache
@@ -33,6 +33,13 @@ def band_levels(snapshots: np.ndarray, bands: int = 64) -> np.ndarray:
         lines = np.abs(scipy.fft.rfft(block * taper)[..., 1:]) ** 2
         power[start : start + 64] = np.add.reduceat(lines, edges, axis=-1)
     return np.log(power.swapaxes(1, 2) + TINY)
+
+
+@lru_cache(4)
+def _taper(samples: int) -> np.ndarray:
+    """Short, so that it stops leakage yet still counts an impact near either end."""
+    taper = scipy.signal.get_window(("tukey", 0.1), samples)
+    return (taper * np.sqrt(2 / (samples * np.sum(taper**2)))).astype(np.float32)
 
 
 def envelope_spectrum(
