@@ -66,6 +66,12 @@ def test_a_low_resonance_at_a_high_sample_rate():
     assert diagnose(make_recording(rig=rig, impact_g=1, duration_s=3)).verdict == "outer"
 
 
+@pytest.mark.parametrize("shaft_rpm", [1730, 1750, 1772])
+def test_a_faults_own_harmonics_do_not_set_the_shaft_speed(shaft_rpm):
+    rig = replace(RIG, shaft_rpm=shaft_rpm, resonance_hz=1500, noise_g=0.1)
+    assert diagnose(make_recording(rig=rig, impact_g=1, duration_s=10)).verdict == "outer"
+
+
 def test_a_speed_in_hertz_is_named():
     with pytest.raises(ValueError, match="speed in Hz: 1752 rpm"):
         verdict(NOISE, shaft_rpm=29.2)

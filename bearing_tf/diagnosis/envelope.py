@@ -171,7 +171,10 @@ def _other_source(family: _Family, recording: Recording, own_lines: np.ndarray) 
     if (np.abs(_MAINS_HZ - family.hertz) < np.maximum(step_hz / 2, 0.002 * _MAINS_HZ)).any():
         return "mains hum"
     order = max(1, round(family.hertz / shaft_hz))
-    speeds_hz = _shaft_speeds_hz(family.band, own_lines, shaft_hz, leave_out=order)
+    # The family's own harmonics are in the signal too, and must not vote on the shaft's speed.
+    multiple = np.arange(len(own_lines)) * step_hz / family.hertz
+    apart = np.abs(multiple - np.round(multiple)) * family.hertz > 3 * step_hz
+    speeds_hz = _shaft_speeds_hz(family.band, own_lines * apart, shaft_hz, leave_out=order)
     if np.abs(order * speeds_hz - family.hertz).min() < step_hz:
         return f"the shaft's harmonic {order}, from gears, blades or looseness"
     computed_hz = recording.fault_frequencies_hz[family.fault] * speeds_hz / shaft_hz
