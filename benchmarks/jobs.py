@@ -97,8 +97,9 @@ def first_load_against_rul_datasets(size):
         f"load_raw({{1: sorted(glob.glob('{folder}/*'))}}, 2560, [4, 5])\n"
         "print(time.perf_counter() - started)"
     )
-    theirs = subprocess.check_output([os.environ["RUL_DATASETS_PYTHON"], "-c", code], text=True)
-    return first_load_seconds(folder), float(theirs.split()[-1])
+    line = [os.environ["RUL_DATASETS_PYTHON"], "-c", code]
+    theirs = statistics.median(float(subprocess.check_output(line).split()[-1]) for _ in range(3))
+    return first_load_seconds(folder), theirs
 
 
 @job("2,000 files")

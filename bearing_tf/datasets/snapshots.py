@@ -40,7 +40,7 @@ def read_snapshots(files: Mapping[int, Reader]) -> tuple[np.ndarray, np.ndarray,
                 except (OSError, ValueError) as error:
                     problems[number] = str(error)
 
-    with ThreadPoolExecutor(2) as pool:  # one batch is read while another is parsed
+    with ThreadPoolExecutor(3) as pool:  # one batch is read while others are parsed
         list(pool.map(fill, range(0, len(numbers), _BATCH)))
     good = ~np.isin(numbers, list(problems))
     return snapshots[good] if problems else snapshots, np.array(numbers, int)[good], problems
