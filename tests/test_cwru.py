@@ -71,7 +71,7 @@ def test_no_classifier_can_learn_the_sample_rate():
         lambda windows: to_frames(windows).mean(axis=1),
         lambda windows: np.abs(np.fft.rfft(windows.samples * np.hanning(2048))),
     ):
-        model = LogisticRegression().fit(features(train), train.labels)
+        model = LogisticRegression(max_iter=1000).fit(features(train), train.labels)
         assert model.score(features(test), test.labels) < 0.62
 
 

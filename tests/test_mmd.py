@@ -32,7 +32,7 @@ def mover(dtype=None, **options):
     """A model whose only way to lower its loss is to move the target onto the source."""
     source, target = keras.Input((3,)), keras.Input((3,))
     moved = keras.layers.Dense(3, kernel_initializer="identity", dtype=dtype, name="move")(target)
-    passed = MMD(name="mmd", dtype=dtype, **options)([moved, source])
+    passed = MMD(dtype=dtype, **options)([moved, source])
     return keras.Model([source, target], passed)
 
 
@@ -71,7 +71,7 @@ def test_its_gradient_pulls_two_domains_together(kernel):
     log = model.fit([SOURCE, TARGET], batch_size=20, epochs=40, shuffle=False, verbose=0).history
     moved = model.predict_on_batch([SOURCE, TARGET])
     assert reference(SOURCE, moved, kernel) < 0.1 * reference(SOURCE, TARGET, kernel)
-    assert log["mmd"][-1] < 0.2 * log["mmd"][0]
+    assert log["loss"][-1] < 0.2 * log["loss"][0]
 
 
 @KERNELS

@@ -82,8 +82,7 @@ def _check(kernel: str, widths: Sequence[float], scale: float | None) -> None:
 class MMD(keras.layers.Layer):
     """Adds `weight` × `mmd(source, target)` to a model's loss, and passes the source through.
 
-    Call it on `[source_features, target_features]`. `fit` logs the unweighted MMD under the
-    layer's name.
+    Call it on `[source_features, target_features]`.
 
     Args:
         weight: λ2 of eq. 12.
@@ -107,13 +106,11 @@ class MMD(keras.layers.Layer):
         self.kernel = kernel
         self.widths = tuple(widths)
         self.scale = scale
-        self.tracker = keras.metrics.Mean(name=self.name)
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
         source, target = inputs
         distance = mmd(source, target, kernel=self.kernel, widths=self.widths, scale=self.scale)
         self.add_loss(self.weight * distance)
-        self.tracker.update_state(distance)
         return source
 
     def compute_output_shape(self, input_shape: Sequence[tuple]) -> tuple:

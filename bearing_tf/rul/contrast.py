@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-import scipy.ndimage
 
 from bearing_tf.signals import Run, band_levels, rms
+from bearing_tf.signals.features import running_median
 
 MEMORY = 120  # snapshots in the reference; slower drift than this is not a fault
 REFRESH = 10  # snapshots between updates of the reference
@@ -27,7 +27,7 @@ def plain_snapshots(run: Run) -> tuple[np.ndarray, np.ndarray]:
     Plainly faulty is the last stretch of a run if it stays `LOUD` times above the usual RMS, its
     lower quartile. Plainly normal is what comes `MARGIN` snapshots or more before that.
     """
-    level = scipy.ndimage.median_filter(np.linalg.norm(rms(run.snapshots), axis=1), 5)
+    level = running_median(np.linalg.norm(rms(run.snapshots), axis=1), 5)
     loud = level > LOUD * np.quantile(level, 0.25)
     first_faulty = len(run) - loud[::-1].argmin()
     index = np.arange(len(run))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import keras
 import numpy as np
-import scipy.ndimage
 from keras import layers
 
 from bearing_tf.layers.facts import Facts, facts_of
@@ -12,6 +11,7 @@ from bearing_tf.layers.training import fading_adam, infer, initializers
 from bearing_tf.rul.contrast import MEMORY, recent_levels, training_examples
 from bearing_tf.rul.labels import Problem, check_alike, check_input, input_facts
 from bearing_tf.signals import Run, band_levels
+from bearing_tf.signals.features import running_median
 
 KIND = "onset detector"
 STEPS, BATCH = 300, 128
@@ -61,7 +61,7 @@ def find_onset(detector: keras.Model, run: Run) -> float | None:
 
     def faulty(contrasts: np.ndarray) -> np.ndarray:
         probability = infer(detector, contrasts)[:, 0]
-        return scipy.ndimage.median_filter(probability, SHORTEST, mode="mirror") > 0.5
+        return running_median(probability, SHORTEST) > 0.5
 
     flags = faulty(levels - recent)
     turns = np.flatnonzero(flags[1:] & ~flags[:-1]) + 1

@@ -25,6 +25,12 @@ def rms(snapshots: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.moveaxis(snapshots, 1, -1)).std(axis=-1)  # far faster last
 
 
+def running_median(values: np.ndarray, width: int) -> np.ndarray:
+    """A centred median, mirrored at the ends. SciPy 1.15's own can crash the process."""
+    padded = np.pad(values, width // 2, "reflect")
+    return np.median(np.lib.stride_tricks.sliding_window_view(padded, width), axis=1)
+
+
 def plain_features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
     """The eleven `FEATURE_NAMES` of each row: `(windows, samples)` to `(windows, 11)`."""
     blocks = range(0, len(windows), 64)  # small enough to stay in the processor's cache
