@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,10 +34,10 @@ def recall(key: str, stamp: str) -> dict[str, np.ndarray] | None:
     return None
 
 
-def remember(key: str, stamp: str, arrays: dict[str, np.ndarray]) -> None:
+def remember(key: str, stamp: str, arrays: dict[str, Any]) -> None:
     """Store arrays. A full or read-only cache only costs time, so it is no error."""
     with suppress(OSError), atomic_path(_path(key)) as scratch:
-        np.savez(scratch, stamp=stamp, allow_pickle=False, **arrays)
+        np.savez(scratch, stamp=stamp, **arrays)
 
 
 def _path(key: str) -> Path:

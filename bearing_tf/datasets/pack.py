@@ -31,5 +31,5 @@ def pack_data(destination: PathLike) -> list[Path]:
 def _pronostia_members() -> Iterator[tuple[str, bytes]]:
     for bearing, arrays in pronostia.runs_present():
         packed = io.BytesIO()
-        np.savez_compressed(packed, allow_pickle=False, **arrays)
+        np.savez_compressed(packed, **arrays)
         yield pronostia.packed_name(bearing), packed.getvalue()

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -38,7 +39,7 @@ SNAPSHOTS = {
 }
 # fmt: on
 
-Arrays = dict[str, np.ndarray]
+Arrays = dict[str, Any]
 
 
 def fetch_pronostia(folder: PathLike | None = None) -> Path:
