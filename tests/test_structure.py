@@ -2,6 +2,7 @@
 
 import ast
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +75,10 @@ def test_packed_data_read_the_same_and_the_doctor_finds_them(command, tmp_path, 
     folder.mkdir(parents=True)
     rows = np.column_stack([np.ones((2560, 4)), np.random.default_rng(0).normal(size=(2560, 2))])
     np.savetxt(folder / "acc_00002.csv", rows, "%g", ",")
-    assert command("pack", tmp_path / "share")[0] == 0
+    shutil.make_archive(tmp_path / "data/pronostia/runs", "zip", folder.parent, folder.name)
+    shutil.rmtree(folder)
+    for _ in ("parsed", "cached"):
+        assert command("pack", tmp_path / "share")[0] == 0
     with pytest.warns(UserWarning, match="missing"):
         original = load_pronostia("2_7")
         monkeypatch.setenv("BEARING_TF_DATA", str(tmp_path / "share"))

@@ -30,7 +30,8 @@ def recall(key: str, stamp: str) -> dict[str, np.ndarray] | None:
     damaged = (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile)
     with suppress(*damaged), _path(key).open("rb") as file, np.load(file) as stored:
         if stored["stamp"] == stamp:
-            return dict(stored)  # zipfile checks each array's CRC
+            # zipfile checks each array's CRC
+            return {name: stored[name] for name in stored if name != "stamp"}
     return None
 
 
