@@ -1,7 +1,7 @@
 """Transfer learning for bearing health.
 
 Nothing is imported here, so that only the parts that need Keras pay for it. From the bottom up:
-`signals`, `datasets`, `layers`, `rul`, `diagnosis`, `experiments`, `plots`, `cli`.
+`signals`, `datasets`, `fitting`, `layers`, `rul`, `diagnosis`, `experiments`, `plots`, `cli`.
 """
 
 __version__ = "0.1.0"

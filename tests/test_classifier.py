@@ -7,12 +7,13 @@ from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 from bearing_tf.datasets import Rig, make_recording
-from bearing_tf.diagnosis.adaptation import adapt, coral, domain_distance, reestimate_statistics
+from bearing_tf.diagnosis.adaptation import adapt, domain_distance, reestimate_statistics
 from bearing_tf.diagnosis.classifier import KIND, Settings, classes_of, evaluate, predict_proba
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.own_data import classify, sklearn_classifier, train_on
 from bearing_tf.diagnosis.splits import Cut, cut_windows, split_in_time
 from bearing_tf.diagnosis.training import fine_tune, train_classifier
+from bearing_tf.layers.coral import coral
 from bearing_tf.layers.facts import load_model, save_model
 
 PITCH_HZ = {"healthy": 1000, "inner": 1800, "outer": 2800}

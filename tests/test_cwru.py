@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from bearing_tf.datasets import cwru, fetch_cwru, load_cwru
+from bearing_tf.datasets import fetch_cwru, load_cwru
+from bearing_tf.datasets.public import cwru
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import (
     cut_windows,

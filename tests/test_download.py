@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from bearing_tf.datasets.download import DownloadError, download
+from bearing_tf.datasets.public.download import DownloadError, download
 
 BODY = np.random.default_rng(0).bytes(600_000)
 FILE = {"size": len(BODY), "sha256": hashlib.sha256(BODY).hexdigest(), "pause_s": 0}

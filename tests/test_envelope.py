@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bearing_tf.datasets import Rig, make_recording
-from bearing_tf.diagnosis.demodulation import demodulate
 from bearing_tf.diagnosis.envelope import diagnose
+from bearing_tf.diagnosis.envelope.demodulation import demodulate
 from bearing_tf.experiments.physical import make_machine
 from bearing_tf.signals import BEARINGS, FAULTS
 

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from bearing_tf.datasets import fetch_pronostia, load_onsets, load_pronostia, pronostia
-from bearing_tf.datasets.snapshots import parse_snapshot
+from bearing_tf.datasets import fetch_pronostia, load_onsets, load_pronostia
+from bearing_tf.datasets.public import pronostia
+from bearing_tf.datasets.public.snapshots import parse_snapshot
 
 VALUES = np.random.default_rng(0).normal(size=(6, 2560, 2)).round(3).astype(np.float32)
 

@@ -7,10 +7,11 @@ import scipy.io.wavfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bearing_tf.datasets import formats, load_run, make_recording, read_channels, read_recording
-from bearing_tf.datasets.folders import expand
-from bearing_tf.datasets.manifest import Entry, read_manifest
-from bearing_tf.datasets.timeline import list_snapshots, missing_before
+from bearing_tf.datasets import load_run, make_recording, read_channels, read_recording
+from bearing_tf.datasets.files import formats
+from bearing_tf.datasets.files.folders import expand
+from bearing_tf.datasets.files.manifest import Entry, read_manifest
+from bearing_tf.datasets.files.timeline import list_snapshots, missing_before
 from bearing_tf.signals import BEARINGS
 
 RATE = 12_800

@@ -15,6 +15,7 @@ ROWS = [
     {"storage", "runtime", "results", "__version__"},
     {"signals"},
     {"datasets"},
+    {"fitting"},
     {"layers"},
     {"rul", "diagnosis"},  # one row, so that neither imports the other
     {"experiments"},

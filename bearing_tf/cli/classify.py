@@ -36,7 +36,7 @@ def register(commands: Commands) -> None:
 
 def train(args: Namespace) -> None:
     """Train a fault classifier on your labelled recordings, and score it on held-out ones."""
-    from bearing_tf.datasets.manifest import entries_of_classes, read_manifest
+    from bearing_tf.datasets.files.manifest import entries_of_classes, read_manifest
 
     if os.path.isdir(args.source):
         entries, strays = entries_of_classes(args.source, defaults_of(args))

@@ -73,7 +73,7 @@ def why_no_gpu() -> str:
 
 
 def _data() -> dict[str, str]:
-    from bearing_tf.datasets import cwru, pronostia
+    from bearing_tf.datasets.public import cwru, pronostia
     from bearing_tf.storage import cache_folder, data_folder
 
     runs = sum(1 for _ in pronostia.runs_present())

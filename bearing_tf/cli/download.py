@@ -26,7 +26,7 @@ def pack(args: Namespace) -> None:
     """Copy the data that you have into two files, for a class to read from a share."""
     import pandas as pd
 
-    from bearing_tf.datasets.pack import pack_data
+    from bearing_tf.datasets.public.pack import pack_data
 
     rows = [(str(path), round(path.stat().st_size / 1e6)) for path in pack_data(args.destination)]
     show(args, pd.DataFrame(rows, columns=["path", "megabytes"]))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bearing_tf.cli.common import add_reader_options, note, positive, show
 
 if TYPE_CHECKING:
-    from bearing_tf.datasets.manifest import Entry
+    from bearing_tf.datasets.files.manifest import Entry
     from bearing_tf.signals import Recording
 
 
@@ -33,7 +33,7 @@ def add_files(parser: ArgumentParser) -> None:
 
 
 def defaults_of(args: Namespace) -> Entry:
-    from bearing_tf.datasets.manifest import Entry
+    from bearing_tf.datasets.files.manifest import Entry
 
     if args.columns and len(args.columns) > 1:
         raise ValueError("This command reads one channel; give --columns one name or number.")
@@ -60,7 +60,7 @@ def judge_files(
     """Print a row for each file. One that cannot be judged is named, and makes the status 1."""
     import pandas as pd
 
-    from bearing_tf.datasets.manifest import entries_of_files, read_manifest
+    from bearing_tf.datasets.files.manifest import entries_of_files, read_manifest
 
     defaults = defaults_of(args)
     entries, strays = entries_of_files(args.files, defaults)

@@ -1,10 +1,10 @@
 """Real and simulated bearings, as `Run`s and `Recording`s. No Keras."""
 
-from bearing_tf.datasets.benchmark import load_benchmark_run, load_onsets
-from bearing_tf.datasets.cwru import fetch_cwru, load_cwru
-from bearing_tf.datasets.own_runs import load_run
-from bearing_tf.datasets.pronostia import fetch_pronostia, load_pronostia
-from bearing_tf.datasets.reader import read_channels, read_recording
+from bearing_tf.datasets.files.own_runs import load_run
+from bearing_tf.datasets.files.reader import read_channels, read_recording
+from bearing_tf.datasets.public.benchmark import load_benchmark_run, load_onsets
+from bearing_tf.datasets.public.cwru import fetch_cwru, load_cwru
+from bearing_tf.datasets.public.pronostia import fetch_pronostia, load_pronostia
 from bearing_tf.datasets.simulator import Rig, make_recording, make_run
 
 __all__ = [

@@ -2,13 +2,12 @@
 
 import keras
 import numpy as np
-from keras import ops
 
 from bearing_tf.diagnosis.classifier import class_numbers, frames_for
 from bearing_tf.diagnosis.splits import Windows
 from bearing_tf.diagnosis.training import copy_of, fit, normalised_layers
-from bearing_tf.layers.mmd import Adaptation, Tensor, mmd
-from bearing_tf.layers.training import infer
+from bearing_tf.fitting import Tensor, infer
+from bearing_tf.layers.mmd import Adaptation, mmd
 
 
 def reestimate_statistics(model: keras.Model, target: Windows) -> keras.Model:
@@ -83,13 +82,3 @@ def adapt(
     trainer = DomainAdaptation(copy, adaptation, weight)
     fit(trainer, inputs, class_numbers(copy, source), learning_rate, epochs, seed)
     return reestimate_statistics(copy, target) if normalised_layers(copy) else copy
-
-
-def coral(source: Tensor, target: Tensor) -> Tensor:
-    """Another adaptation loss: the squared difference of covariances, per feature."""
-
-    def covariance(batch: Tensor) -> Tensor:
-        centred = batch - ops.mean(batch, axis=0)
-        return ops.mean(centred[:, :, None] * centred[:, None, :], axis=0)
-
-    return ops.mean(ops.sum(ops.square(covariance(source) - covariance(target)), axis=1))

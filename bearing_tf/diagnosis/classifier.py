@@ -10,9 +10,9 @@ from keras import layers
 
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import Cut, Windows
+from bearing_tf.fitting import infer, initializers
 from bearing_tf.layers import BatchNormLSTM, ElasticNet, Facts, two_lambda_elastic_net
 from bearing_tf.layers.facts import facts_of
-from bearing_tf.layers.training import infer, initializers
 
 KIND = "fault classifier"
 

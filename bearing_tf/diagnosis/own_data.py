@@ -18,7 +18,7 @@ from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.rivals import plain_accuracy
 from bearing_tf.diagnosis.splits import Cut, Windows, cut_windows
 from bearing_tf.diagnosis.training import BATCH, fine_tune, train_classifier
-from bearing_tf.layers.training import fading_adam
+from bearing_tf.fitting import fading_adam
 from bearing_tf.signals import Recording
 
 FOLDS = 3

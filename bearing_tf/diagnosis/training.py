@@ -15,9 +15,9 @@ from bearing_tf.diagnosis.classifier import (
 )
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import Windows
+from bearing_tf.fitting import fading_adam, initializers
 from bearing_tf.layers import BatchNormLSTM
 from bearing_tf.layers.facts import facts_of
-from bearing_tf.layers.training import fading_adam, initializers
 
 BATCH = 64
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
-from bearing_tf.diagnosis.adaptation import adapt, coral, domain_distance, reestimate_statistics
+from bearing_tf.diagnosis.adaptation import adapt, domain_distance, reestimate_statistics
 from bearing_tf.diagnosis.classifier import evaluate
 from bearing_tf.diagnosis.rivals import plain_accuracy
 from bearing_tf.diagnosis.training import train_classifier
 from bearing_tf.experiments.diagnosis import Domains, transfer, tuned
 from bearing_tf.experiments.sweep import Row
+from bearing_tf.layers.coral import coral
 from bearing_tf.layers.mmd import Adaptation, mmd
 
 LOSSES: dict[str, Adaptation] = {"mmd": mmd, "coral": coral}

@@ -9,9 +9,8 @@ import pandas as pd
 from bearing_tf.datasets import load_benchmark_run, load_onsets
 from bearing_tf.experiments.rul import SOURCES, TARGETS, VALIDATION
 from bearing_tf.experiments.sweep import Row
-from bearing_tf.rul import causal_rivals as rivals
 from bearing_tf.rul.labels import degrading
-from bearing_tf.rul.monitor import Life, Monitor, train_monitor_model
+from bearing_tf.rul.monitor import Life, Monitor, rivals, train_monitor_model
 from bearing_tf.rul.scores import mse_scores
 from bearing_tf.signals import Run
 

@@ -85,6 +85,7 @@ def _own_function(value: Any) -> str:
 def _code_stamp() -> str:
     package = Path(__file__).parents[1]
     files = sorted(file for part in _COMPUTING_PARTS for file in (package / part).rglob("*.py"))
+    files.append(package / "fitting.py")
     libraries = ("keras", "numpy", "scipy", "scikit-learn")
     versions = [keras.backend.backend(), *map(metadata.version, libraries)]
     return joblib.hash((versions, [file.read_bytes() for file in files]))

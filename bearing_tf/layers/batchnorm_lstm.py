@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import initializers, ops, regularizers
 
-from bearing_tf.layers.mmd import Tensor
+from bearing_tf.fitting import Tensor
 
 MAX_STEPS = 512  # the recurrence is unrolled, and longer ones take minutes to compile
 

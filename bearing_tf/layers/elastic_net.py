@@ -3,7 +3,7 @@
 import keras
 from keras import ops
 
-from bearing_tf.layers.mmd import Tensor
+from bearing_tf.fitting import Tensor
 
 
 @keras.saving.register_keras_serializable("bearing_tf")

@@ -6,7 +6,7 @@ from typing import Any
 
 import keras
 
-from bearing_tf.layers.mmd import Tensor
+from bearing_tf.fitting import Tensor
 from bearing_tf.storage import PathLike, atomic_path
 
 FORMAT_VERSION = 1

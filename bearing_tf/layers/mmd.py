@@ -6,7 +6,8 @@ from typing import Any
 import keras
 from keras import ops
 
-Tensor = Any  # of whichever backend Keras runs on
+from bearing_tf.fitting import Tensor
+
 Adaptation = Callable[[Tensor, Tensor], Tensor]  # a loss between two batches of features
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 

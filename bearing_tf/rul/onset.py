@@ -6,8 +6,8 @@ import keras
 import numpy as np
 from keras import layers
 
+from bearing_tf.fitting import fading_adam, infer, initializers
 from bearing_tf.layers.facts import Facts, facts_of
-from bearing_tf.layers.training import fading_adam, infer, initializers
 from bearing_tf.rul.contrast import MEMORY, recent_levels, training_examples
 from bearing_tf.rul.labels import Problem, check_alike, check_input, input_facts
 from bearing_tf.signals import Run, band_levels

@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import layers, ops
 
+from bearing_tf.fitting import Tensor, initializers
 from bearing_tf.layers.facts import Facts
-from bearing_tf.layers.mmd import Adaptation, Tensor, mmd
-from bearing_tf.layers.training import initializers
+from bearing_tf.layers.mmd import Adaptation, mmd
 
 KIND = "TR-CNN"
 TERMS = ("regression", "classification", "adaptation", "regularization")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import keras
 import numpy as np
 
+from bearing_tf.fitting import fading_adam, infer
 from bearing_tf.layers.facts import facts_of
 from bearing_tf.layers.mmd import Adaptation, mmd
-from bearing_tf.layers.training import fading_adam, infer
 from bearing_tf.rul.labels import Problem, balanced_shares, check_input, degrading, input_facts
 from bearing_tf.rul.tr_cnn import KIND, TransferRegression, build_network
 from bearing_tf.signals import Run, band_levels

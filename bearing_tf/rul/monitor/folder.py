@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from bearing_tf.datasets import timeline
-from bearing_tf.datasets.reader import Choice, NeedsOption, read_channels
+from bearing_tf.datasets.files import timeline
+from bearing_tf.datasets.files.reader import Choice, NeedsOption, read_channels
 from bearing_tf.rul.monitor.journal import Journal
 from bearing_tf.rul.monitor.monitor import Monitor, Report
 from bearing_tf.storage import PathLike

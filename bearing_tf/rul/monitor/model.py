@@ -7,8 +7,8 @@ from pathlib import Path
 import keras
 import numpy as np
 
+from bearing_tf.fitting import fading_adam
 from bearing_tf.layers.facts import Facts, load_model
-from bearing_tf.layers.training import fading_adam
 from bearing_tf.rul.labels import check_alike, input_facts
 from bearing_tf.rul.monitor.duration import JUMP_SNAPSHOTS, DurationModel
 from bearing_tf.rul.monitor.examples import Life, detector_examples

@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from bearing_tf.datasets.folders import expand, list_recordings
-from bearing_tf.datasets.reader import read_recording
+from bearing_tf.datasets.files.folders import expand, list_recordings
+from bearing_tf.datasets.files.reader import read_recording
 from bearing_tf.signals import BEARINGS, FaultOrders, Recording
 from bearing_tf.storage import PathLike
 

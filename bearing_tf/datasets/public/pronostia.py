@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from bearing_tf.datasets import cache, pronostia_files
-from bearing_tf.datasets.download import download
-from bearing_tf.datasets.snapshots import Reader, read_snapshots
+from bearing_tf.datasets.public import cache, pronostia_files
+from bearing_tf.datasets.public.download import download
+from bearing_tf.datasets.public.snapshots import Reader, read_snapshots
 from bearing_tf.signals import Run
 from bearing_tf.storage import PathLike, data_set_folder
 

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import scipy.io
 
-from bearing_tf.datasets.download import download
+from bearing_tf.datasets.public.download import download
 from bearing_tf.datasets.simulator import Rig, make_recording
 from bearing_tf.signals import BEARINGS, Recording
 from bearing_tf.storage import PathLike, data_set_folder

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bearing_tf.datasets import pronostia
+from bearing_tf.datasets.public import pronostia
 from bearing_tf.datasets.simulator import Rig, make_run
 from bearing_tf.signals import Run
 

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from bearing_tf.datasets.snapshots import SNAPSHOT_NAME, Reader
+from bearing_tf.datasets.public.snapshots import SNAPSHOT_NAME, Reader
 
 _RUN = re.compile(r"bearing(\d_\d)", re.IGNORECASE)
 _SKIPPED = {"test_set", "test_set.zip", "__macosx"}  # Test_set has the same runs, cut short

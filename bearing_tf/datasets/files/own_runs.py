@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bearing_tf.datasets.reader import Choice, NeedsOption, read_channels
-from bearing_tf.datasets.timeline import (
+from bearing_tf.datasets.files.reader import Choice, NeedsOption, read_channels
+from bearing_tf.datasets.files.timeline import (
     REMEMBERED,
     known_interval_s,
     list_snapshots,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bearing_tf.datasets import cwru, pronostia
+from bearing_tf.datasets.public import cwru, pronostia
 from bearing_tf.storage import PathLike, atomic_path
 
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bearing_tf.datasets import pronostia, time_axis
-from bearing_tf.datasets.formats import Columns, columns_of, read_columns
-from bearing_tf.datasets.snapshots import SNAPSHOT_NAME, parse_snapshot
+from bearing_tf.datasets.files import time_axis
+from bearing_tf.datasets.files.formats import Columns, columns_of, read_columns
+from bearing_tf.datasets.public import pronostia
+from bearing_tf.datasets.public.snapshots import SNAPSHOT_NAME, parse_snapshot
 from bearing_tf.signals import Recording
 from bearing_tf.signals.data import MIN_SAMPLES
 

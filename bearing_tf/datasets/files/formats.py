@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bearing_tf.datasets.text_tables import read_text
+from bearing_tf.datasets.files.text_tables import read_text
 
 MAX_BYTES = 16_000_000_000
 MAX_VALUES = 1_000_000_000  # over five hours of one channel at 50 kHz

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import scipy.ndimage
 
-from bearing_tf.diagnosis.demodulation import Band, demodulate
+from bearing_tf.diagnosis.envelope.demodulation import Band, demodulate
 from bearing_tf.signals import Recording, is_clipped
 
 RATES = np.linspace(0.955, 1.035, 161)  # true over computed frequency: 3% of speed, and slip

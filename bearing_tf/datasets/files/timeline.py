@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bearing_tf.datasets import pronostia
-from bearing_tf.datasets.folders import list_recordings
-from bearing_tf.datasets.snapshots import SNAPSHOT_NAME
+from bearing_tf.datasets.files.folders import list_recordings
+from bearing_tf.datasets.public import pronostia
+from bearing_tf.datasets.public.snapshots import SNAPSHOT_NAME
 from bearing_tf.storage import PathLike
 
 REMEMBERED = 8  # earlier names that show how the files count

@@ -1,10 +1,12 @@
-"""Small helpers around `fit` and `predict`."""
+"""What both papers' training shares: the optimiser, seeds, inference and the tensor type."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import keras
 import numpy as np
+
+Tensor = Any  # of whichever backend Keras runs on
 
 
 def initializers(seed: int) -> Iterator[keras.Initializer]:

@@ -1,0 +1,1 @@
+"""A user's own files: formats, tables, clocks, folders and manifests."""

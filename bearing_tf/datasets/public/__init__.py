@@ -1,0 +1,1 @@
+"""Published data sets: fetching, loading, caching and packing them."""
