@@ -188,12 +188,20 @@ def read_csv(size):
 
 @job("`diagnose` on 10 s at 25.6 kHz", "SciPy's envelope spectrum of one fixed band")
 def diagnose_function(size):
+    import scipy.signal
+
     from bearing_tf.diagnosis.envelope import diagnose
-    from bearing_tf.signals import envelope_spectrum
 
     recording = outer_fault(10 * size)
-    plain = seconds(lambda: envelope_spectrum(recording.signal, 25_600, (2000, 5500)), 5)
-    return seconds(lambda: diagnose(recording), 5), plain
+
+    def one_band():
+        band_pass = scipy.signal.butter(4, (2000, 5500), "bandpass", fs=25_600, output="sos")
+        envelope = np.abs(
+            scipy.signal.hilbert(scipy.signal.sosfiltfilt(band_pass, recording.signal))
+        )
+        return scipy.signal.periodogram(envelope, 25_600, "hann")
+
+    return seconds(lambda: diagnose(recording), 5), seconds(one_band, 5)
 
 
 @job("`diagnose` on one CSV of 10 s at 25.6 kHz")

@@ -3,18 +3,23 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.signal
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 from bearing_tf.datasets import Rig, make_recording
 from bearing_tf.diagnosis.adaptation import adapt, domain_distance, reestimate_statistics
 from bearing_tf.diagnosis.classifier import KIND, Settings, classes_of, evaluate, predict_proba
+from bearing_tf.diagnosis.copies import find_copies
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.own_data import classify, sklearn_classifier, train_on
 from bearing_tf.diagnosis.splits import Cut, cut_windows, split_in_time
 from bearing_tf.diagnosis.training import fine_tune, train_classifier
 from bearing_tf.layers.coral import coral
 from bearing_tf.layers.facts import load_model, save_model
+from bearing_tf.signals import BEARINGS
 
 PITCH_HZ = {"healthy": 1000, "inner": 1800, "outer": 2800}
 
@@ -135,9 +140,63 @@ def test_a_score_by_bearing_exposes_labels_that_mean_nothing():
     assert scores.accuracy.max() < 0.2
 
 
-def test_a_copied_recording_is_refused():
+def test_a_copy_with_another_label_is_refused():
     with pytest.raises(ValueError, match="same signal"):
-        train_on([recording("inner"), recording("outer"), replace(recording("inner"), name="copy")])
+        train_on([recording("inner"), replace(recording("inner"), name="copy", fault="outer")])
+
+
+@given(start=st.integers(0, 20_000), gain=st.floats(300, 1e5), sign=st.sampled_from([-1, 1]))
+def test_trimmed_and_scaled_copies_are_found(start, gain, sign):
+    first, second, third = (recording("outer", seed).signal for seed in range(3))
+    counts = np.rint(sign * gain * second[start : start + 9000] + 2048).astype(np.int32)
+    tone = 100 * np.sin(np.arange(36_000) * np.pi / 10)
+    assert find_copies([first, second, tone + third, counts, tone + first[::-1]]) == [(1, 3)]
+
+
+def test_a_copy_is_no_held_out_bearing_and_the_lack_of_a_score_is_explained():
+    originals = [recording(fault, bearing=fault) for fault in ("inner", "outer")]
+    copies = [
+        replace(
+            each,
+            name=f"{each.name} again",
+            bearing=f"{each.bearing} 2",
+            signal=3 * each.signal[999:],
+        )
+        for each in originals
+    ]
+    _, scores = train_on(originals + copies)
+    assert scores.accuracy.isna().tolist() == [True]
+    assert "inner 0 and inner 0 again hold the same signal" in scores.note[0]
+    assert "Not scored: inner, outer" in scores.note[0]
+
+
+def on_another_rig(fault):
+    rig = Rig(
+        1200, orders=BEARINGS["6205"], resonance_hz=20_000, damping=0.05, sample_rate_hz=50_000
+    )
+    made = make_recording(fault, rig=rig, impact_g=6, duration_s=3)
+    return replace(made, signal=scipy.signal.lfilter([1], [1, -0.97], made.signal))
+
+
+def test_the_default_input_carries_over_to_another_rig(tmp_path):
+    trained, _ = train_on([recording(fault) for fault in PITCH_HZ])
+    save_model(trained, tmp_path / "model.keras")
+    trained = load_model(tmp_path / "model.keras", KIND)
+    assert [classify(trained, on_another_rig(each))["label"] for each in PITCH_HZ] == list(PITCH_HZ)
+    noise = scipy.signal.lfilter([1], [1, -0.97], np.random.default_rng(0).normal(size=150_000))
+    unlike = [
+        on_another_rig("ball"),
+        replace(on_another_rig("outer"), shaft_rpm=1350),
+        replace(on_another_rig("outer"), signal=noise),
+    ]
+    assert {classify(trained, each)["label"] for each in unlike} == {"unsure"}
+
+
+def test_a_model_of_spectra_is_unsure_of_another_rig_until_it_is_tuned(model):
+    other = on_another_rig("outer")
+    assert classify(model, other)["label"] == "unsure"
+    assert "unlike" in classify(model, other)["reason"]
+    assert classify(fine_tune(model, cut_windows([other]), epochs=100), other)["label"] != "unsure"
 
 
 def test_cross_val_score_with_groups():

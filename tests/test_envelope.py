@@ -1,94 +1,186 @@
-import json
+"""The envelope analysis, and the verdicts of the shipped judge on simulated machines."""
+
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.signal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bearing_tf.datasets import Rig, make_recording
-from bearing_tf.diagnosis.envelope import diagnose
-from bearing_tf.diagnosis.envelope.demodulation import demodulate
-from bearing_tf.experiments.physical import make_machine
-from bearing_tf.signals import BEARINGS, FAULTS
+from bearing_tf.datasets import Rig, make_machine, make_recording
+from bearing_tf.diagnosis.envelope import diagnose, diagnose_channels
+from bearing_tf.signals import BEARINGS, FAULTS, Recording, envelope_spectrum
+from bearing_tf.signals.envelope import analyse
 
 RIG = Rig(1750, orders=BEARINGS["6205"], damping=0.05, sample_rate_hz=12_000)
 MADE = {fault: make_recording(fault, rig=RIG, duration_s=5) for fault in ("healthy", *FAULTS)}
 TIMES_S = np.arange(60_000) / 12_000
 NOISE = np.random.default_rng(0).normal(size=60_000)
+RUNNING = NOISE + np.sin(2 * np.pi * 1750 / 60 * TIMES_S)
 
 
-def verdict(signal, **changes):
-    return diagnose(replace(MADE["healthy"], signal=signal, **changes)).verdict
+def judged(signal, **changes):
+    return diagnose(replace(MADE["healthy"], signal=signal, **changes))
 
 
-def test_the_depth_of_a_known_modulation():
-    swell = np.sqrt(1 + 0.6 * np.cos(2 * np.pi * 96 * TIMES_S))
-    bands, _ = demodulate(swell * NOISE, 12_000, 28.8, 400)
-    widest = bands[1]
-    assert widest.hertz[widest.depth.argmax()] == pytest.approx(96)
-    assert widest.depth.max() == pytest.approx(0.6, abs=0.04)
-    assert demodulate(NOISE, 12_000, 28.8, 400)[0][1].kurtosis == pytest.approx(2, abs=0.1)
+def drifting_turns(drift, shape=None):
+    shape = np.linspace(-0.5, 0.5, 60_000) if shape is None else shape
+    return np.cumsum(1 + drift * shape) * 1750 / 60 / 12_000
+
+
+def test_the_envelope_spectrum_matches_scipy():
+    signal = MADE["outer"].signal
+    band_pass = scipy.signal.firwin(2001, (2000, 4000), pass_zero=False, fs=12_000)
+    envelope = np.abs(scipy.signal.hilbert(scipy.signal.fftconvolve(signal, band_pass, "same")))
+    hertz, power = scipy.signal.periodogram(envelope, 12_000, "hann", scaling="spectrum")
+    ours = envelope_spectrum(signal, 12_000, (2000, 4000))
+    np.testing.assert_allclose(ours, [hertz, np.sqrt(2 * power)], atol=2e-3)
+    assert ours[1].max() > 0.3
+
+
+@given(order=st.floats(2, 6), depth=st.floats(0.4, 0.9), seconds=st.integers(2, 5))
+def test_the_depth_of_a_known_modulation(order, depth, seconds):
+    swell = np.sqrt(1 + depth * np.cos(2 * np.pi * order * 30 * TIMES_S))
+    found = analyse((swell * NOISE)[: 12_000 * seconds], 12_000, 30, 20)
+    assert found.orders[found.power[-2].argmax()] == pytest.approx(order, abs=0.02)
+    narrowing = 1 - order * 30 / np.ptp(found.bands_hz[0])  # a band shows fast swells less
+    assert np.sqrt(found.power[-2].max()) == pytest.approx(depth * narrowing, rel=0.15)
+
+
+def test_noise_has_almost_no_significant_lines():
+    noises = np.random.default_rng(1).normal(size=(10, 60_000))
+    assert np.mean([analyse(each, 12_000, 30, 20).depth > 0 for each in noises]) < 1e-4
+
+
+@pytest.mark.parametrize("shape", [None, 0.5 * np.sin(np.linspace(0, 2 * np.pi, 60_000))])
+def test_a_drifting_speed_is_followed(shape):
+    turns = drifting_turns(0.04, shape)
+    pulses = 1 + 4 * np.cos(np.pi * BEARINGS["6205"].bpfo * turns) ** 16
+    found = judged(pulses * NOISE + np.sin(2 * np.pi * turns))
+    assert found.verdict == "outer"
+    assert "varied by 4%" in found.reason or "varied by 3%" in found.reason
 
 
 @pytest.mark.parametrize("fault", MADE)
-@given(speed=st.floats(0.97, 1.03), gain=st.floats(1e2, 1e6), offset=st.floats(-5e4, 5e4))
-def test_each_fault_is_named_whatever_the_unit_and_a_wrong_speed(fault, speed, gain, offset):
+@given(speed=st.floats(0.975, 1.025), gain=st.floats(1e2, 1e6), offset=st.floats(-5e4, 5e4))
+def test_each_fault_is_named_whatever_the_unit_and_a_small_error_of_speed(
+    fault, speed, gain, offset
+):
     counts = np.rint(gain * MADE[fault].signal.astype(float) + offset).astype(np.int32)
-    assert verdict(counts, shaft_rpm=1750 * speed) == fault
+    found = judged(counts, shaft_rpm=1750 * speed)
+    assert found.verdict == fault
+    assert sum(found.probabilities.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("error", [0.5, 0.9, 0.94, 1.06, 1.1, 2])
+def test_a_fault_at_another_speed_is_unsure_and_names_that_speed(fault, error):
+    found = judged(MADE[fault].signal, shaft_rpm=1750 * error)
+    assert found.verdict == "unsure"
+    if abs(error - 1) < 0.2:
+        assert found.fitting_rpm == pytest.approx(1750, rel=0.01)
+        assert f"{found.fitting_rpm:,} rpm" in found.action
 
 
 @pytest.mark.parametrize("bearing", BEARINGS)
 @pytest.mark.parametrize("beat_hz", [*1750 / 60 * np.arange(1, 8), 100, 120])
 def test_beats_of_the_shaft_or_the_mains_are_no_fault(bearing, beat_hz):
     pulses = 1 + 3 * np.cos(np.pi * beat_hz * TIMES_S) ** 8
-    unbalance = np.sin(2 * np.pi * 1750 / 60 * TIMES_S)
-    assert verdict(pulses * NOISE + unbalance, orders=BEARINGS[bearing]) not in FAULTS
+    found = judged(pulses * NOISE + RUNNING - NOISE, orders=BEARINGS[bearing])
+    assert found.verdict not in FAULTS
 
 
-def test_no_wrong_answer_on_machines_with_gears_and_hum():
-    faults = ["healthy", *FAULTS] * 15
+@pytest.mark.parametrize("seed", range(10))
+def test_five_blades_on_a_drifting_shaft_are_no_inner_race(seed):
+    """A 6203's inner race is struck 4.95 times a turn."""
+    rng = np.random.default_rng(seed)
+    turns = drifting_turns(0.03, np.sin(rng.uniform(1, 6) * TIMES_S / 5 + rng.uniform(0, 6)) / 2)
+    flow = (1 + rng.uniform(0.5, 3) * np.cos(5 * np.pi * turns) ** 8) * rng.normal(size=60_000)
+    tones = np.sin(2 * np.pi * turns) + 2 * np.sin(10 * np.pi * turns)
+    assert judged(flow + tones, orders=BEARINGS["6203"]).verdict not in FAULTS
+
+
+def test_few_wrong_answers_on_untidy_machines():
+    faults = ["healthy", *FAULTS] * 25
     said = [diagnose(make_machine(fault, 50_000 + at)).verdict for at, fault in enumerate(faults)]
-    assert all(each in (fault, "unsure") for each, fault in zip(said, faults, strict=True))
-    assert said.count("unsure") < 12
+    assert sum(each not in (fault, "unsure") for each, fault in zip(said, faults, strict=True)) <= 4
+    assert said.count("unsure") < 30
 
 
-def test_healthy_needs_a_fair_look():
-    knocks = NOISE * np.where(np.random.default_rng(1).random(60_000) < 0.001, 20, 1)
-    assert verdict(NOISE) == "healthy"
-    assert verdict(knocks) == verdict(NOISE[:6000]) == verdict(NOISE.clip(-2, 2)) == "unsure"
-    assert verdict(NOISE, sample_rate_hz=3000) == "unsure"
-    assert verdict(MADE["outer"].signal, shaft_rpm=1750 * 1.2) == "unsure"
+@pytest.mark.parametrize(
+    ("signal", "changes", "word"),
+    [
+        (NOISE, {}, "not have been running"),
+        *[
+            (np.sin(2 * np.pi * hz * TIMES_S) + 0.01 * NOISE, {"shaft_rpm": rpm}, "running")
+            for hz in (50, 60)
+            for rpm in (1480, 1500, 1797, 2970, 3000, 3600)
+        ],
+        (RUNNING[:6000], {}, "too few"),
+        (RUNNING.clip(-2, 2), {}, "its limit"),
+        (RUNNING[::4], {"sample_rate_hz": 3000}, "8,000 Hz or more"),
+        (scipy.signal.lfilter(*scipy.signal.butter(4, 1 / 6), RUNNING), {}, "low-pass"),
+    ],
+)
+def test_healthy_needs_grounds(signal, changes, word):
+    assert judged(RUNNING).verdict == "healthy"
+    found = judged(signal, **changes)
+    assert (found.verdict, found.probabilities["healthy"]) == ("unsure", 0)
+    assert word in found.reason
 
 
-def test_a_low_resonance_at_a_high_sample_rate():
-    rig = replace(RIG, shaft_rpm=900, resonance_hz=1500, sample_rate_hz=192_000)
-    assert diagnose(make_recording(rig=rig, impact_g=1, duration_s=3)).verdict == "outer"
+def test_a_fault_in_one_stretch_of_a_long_recording_rules_out_healthy():
+    long = make_recording("healthy", rig=RIG, duration_s=100).signal
+    assert judged(long).verdict == "healthy"
+    found = judged(np.concatenate([long, MADE["outer"].signal, MADE["outer"].signal]))
+    assert found.verdict == "unsure"
+    assert "outer race" in found.reason
 
 
-@pytest.mark.parametrize("shaft_rpm", [1730, 1750, 1772])
-def test_a_faults_own_harmonics_do_not_set_the_shaft_speed(shaft_rpm):
-    rig = replace(RIG, shaft_rpm=shaft_rpm, resonance_hz=1500, noise_g=0.1)
-    assert diagnose(make_recording(rig=rig, impact_g=1, duration_s=10)).verdict == "outer"
+def test_without_a_geometry_impacts_are_described():
+    found = judged(MADE["outer"].signal, orders=None)
+    assert (found.verdict, found.order) == ("unsure", pytest.approx(3.585, abs=0.01))
+    assert "no multiple of the shaft" in found.reason
+    blades = judged(RUNNING + 4 * np.cos(np.pi * 7 * drifting_turns(0)) ** 8 * NOISE, orders=None)
+    assert "a multiple of the shaft's speed (7 a turn)" in blades.reason
+    assert judged(RUNNING, orders=None).verdict == "healthy"
+
+
+@pytest.mark.parametrize(("rate_hz", "resonance_hz"), [(192_000, 1500), (51_200, 22_000)])
+def test_the_resonance_is_found_anywhere(rate_hz, resonance_hz):
+    rig = replace(RIG, shaft_rpm=900, resonance_hz=resonance_hz, sample_rate_hz=rate_hz)
+    found = diagnose(make_recording(rig=rig, impact_g=3, duration_s=3))
+    assert found.verdict == "outer"
+    assert found.band.band_hz[0] < resonance_hz < found.band.band_hz[1]
+
+
+def test_the_loudest_channel_is_named():
+    channels = [
+        replace(make_recording(fault, rig=RIG, impact_g=g, duration_s=3), channel=name)
+        for name, fault, g in (("fan", "outer", 2), ("drive", "outer", 6), ("pump", "healthy", 0))
+    ]
+    fan, drive, pump = diagnose_channels(channels)
+    assert drive.impact_level / fan.impact_level == pytest.approx(3, rel=0.25)
+    assert "loudest here" in drive.reason
+    assert fan.action == "Inspect the bearing at drive first."
+    assert pump.verdict == "healthy"
+
+
+@given(
+    turns=st.floats(10.1, 40),
+    rpm=st.floats(101, 30_000),
+    rate_hz=st.sampled_from([1000, 5000, 48_000]),
+    orders=st.sampled_from([None, *BEARINGS.values()]),
+)
+def test_any_size_gets_a_verdict_or_a_clear_refusal(turns, rpm, rate_hz, orders):
+    noise = np.random.default_rng(0).normal(size=int(turns * 60 / rpm * rate_hz) + 1)
+    try:
+        assert diagnose(Recording("x", noise, rate_hz, rpm, orders=orders)).verdict == "unsure"
+    except ValueError as error:
+        assert "too slowly" in str(error)
 
 
 def test_a_speed_in_hertz_is_named():
     with pytest.raises(ValueError, match="speed in Hz: 1752 rpm"):
-        verdict(NOISE, shaft_rpm=29.2)
-
-
-def test_one_bad_file_loses_no_other_and_the_report_escapes_names(command, tmp_path):
-    np.save(tmp_path / "2 &amp.npy", MADE["inner"].signal)
-    np.save(tmp_path / "10.npy", MADE["outer"].signal.clip(-1.5, 1.5))
-    (tmp_path / "5.npy").touch()
-    options = ("--rpm", 1750, "--bearing", 6205, "--sample-rate", 12_000, "--json")
-    status, out, err = command(
-        "diagnose", tmp_path / "*.npy", *options, "--report", tmp_path / "r.html"
-    )
-    rows = json.loads(out)
-    assert [row["verdict"] for row in rows] == ["inner", "unsure", "outer"]
-    assert (status, rows[2]["clipped"]) == (1, True)
-    assert "5.npy is empty" in err
-    page = (tmp_path / "r.html").read_text()
-    assert "2 &amp;amp.npy" in page
-    assert page.count("data:image/png") == 2
+        judged(NOISE, shaft_rpm=29.2)

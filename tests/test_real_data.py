@@ -1,12 +1,17 @@
 """What only the real recordings can show. `--simulated` leaves these out."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from bearing_tf.datasets import load_cwru, load_pronostia
+from bearing_tf.datasets import load_cwru, load_mfpt, load_pronostia
+from bearing_tf.diagnosis.own_data import classify, train_on
 from bearing_tf.experiments import monitoring, rul
+from bearing_tf.experiments.judge_cases import load_rigs
+from bearing_tf.experiments.judge_scores import verdicts
 from bearing_tf.rul.monitor import load_monitor_model
 from bearing_tf.storage import data_folder
 
@@ -54,3 +59,20 @@ def test_a_step_in_a_real_healthy_run_is_no_alarm(gain):
     states = monitoring.replay(run).state
     assert "degrading" not in set(states)
     assert (states[400], states[700]) == ("watch", "healthy")
+
+
+def test_the_shipped_judge_on_the_rigs_that_it_saw():
+    said = pd.concat(map(verdicts, load_rigs().values()))
+    right = said.verdict == said.fault
+    assert (len(said), right[said.fault == "healthy"].sum()) == (104, 10)
+    assert right.sum() >= 86
+    assert (~right & (said.verdict != "unsure")).sum() <= 1
+
+
+def test_a_classifier_from_cwru_on_a_new_load_and_on_mfpt():
+    model, _ = train_on([replace(each, bearing=each.fault) for each in load_cwru(loads_hp=[0, 1])])
+    for recordings, least in ((load_cwru(loads_hp=[3]), 11), (load_mfpt(), 13)):
+        labels = [classify(model, each)["label"] for each in recordings]
+        right = sum(map(str.__eq__, labels, [each.fault for each in recordings]))
+        assert right >= least
+        assert right + labels.count("unsure") == len(labels)

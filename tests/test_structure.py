@@ -43,6 +43,7 @@ def test_a_module_imports_only_from_rows_above_its_own():
     ("modules", "absent"),
     [
         ("cli", "numpy"),
+        ("datasets diagnosis.envelope", "scipy.signal"),
         (
             "datasets plots results diagnosis.envelope diagnosis.rivals rul.rivals rul.scores",
             "keras",

@@ -2,14 +2,13 @@
 
 import os
 from argparse import Namespace
-from functools import partial
 
 from bearing_tf.cli.common import Commands, add_command, model_path, note, show
 from bearing_tf.cli.files import (
     add_files,
     add_machine_options,
     defaults_of,
-    judge_files,
+    each_file,
     note_strays,
 )
 
@@ -24,8 +23,8 @@ def register(commands: Commands) -> None:
     start.add_argument(
         "--front-end",
         choices=["spectrum", "envelope"],
-        default="spectrum",
-        help="envelope needs speed and geometry, and does better on new bearings (spectrum)",
+        help="by default envelope, which carries over to other machines, if there is a speed and "
+        "a geometry",
     )
     parser.add_argument("--seed", type=int, default=0)
 
@@ -63,12 +62,10 @@ def train(args: Namespace) -> None:
         recordings, start_from=start_from, front_end=args.front_end, seed=args.seed
     )
     save_model(model, args.output)
-    if scores.empty:
-        note("No score: that takes two recordings (or, if you name them, bearings) of a class.")
-    elif scores.held_out_by[0] == "recording":
-        note("Bearings are not all named, so this scores recognising the same ones, not new ones.")
-    if args.json or not scores.empty:
-        show(args, scores, scores.round(3))
+    if scores.note[0]:
+        note(scores.note[0])
+    if args.json or scores.held_out.any():
+        show(args, scores, scores.drop(columns="note").round(3))
     known = classes_of(model)
     if start_from and (dropped := sorted(set(classes_of(start_from)) - set(known))):
         note(f"It has your classes only. To keep {', '.join(dropped)}, add recordings of them.")
@@ -78,10 +75,19 @@ def train(args: Namespace) -> None:
 
 
 def classify(args: Namespace) -> int:
-    """Label recordings with a model from `train`. It always picks one of its own classes."""
+    """Label recordings with a model from `train`, or as `unsure` if unlike all it learned."""
+    import pandas as pd
+
     from bearing_tf.diagnosis import own_data
     from bearing_tf.diagnosis.classifier import KIND
     from bearing_tf.layers.facts import load_model
 
-    judge = partial(own_data.classify, load_model(args.model, KIND))
-    return judge_files(args, judge, lambda file, why: {"label": None, "error": why})
+    model = load_model(args.model, KIND)
+    rows = [
+        {"file": entry.file} | (found or {"label": None, "error": error})
+        for entry, found, error in each_file(args, lambda e: own_data.classify(model, e.read()))
+    ]
+    failures = sum("error" in row for row in rows)
+    if failures < len(rows):
+        show(args, pd.DataFrame(rows), pd.DataFrame(rows).dropna(axis=1, how="all"))
+    return int(failures > 0)

@@ -73,13 +73,16 @@ def why_no_gpu() -> str:
 
 
 def _data() -> dict[str, str]:
-    from bearing_tf.datasets.public import cwru, pronostia
+    from bearing_tf.datasets.public import cwru, mfpt, pronostia
     from bearing_tf.storage import cache_folder, data_folder
 
     runs = sum(1 for _ in pronostia.runs_present())
+    built = data_folder().glob("collections/*/manifest.json")
     return {
         "data folder": str(data_folder()),
         "cache folder": str(cache_folder()),
         "pronostia": f"{runs} of {len(pronostia.SNAPSHOTS)} runs",
         "cwru": f"{sum(1 for _ in cwru.file_contents())} of {len(cwru.load_cwru_table())} files",
+        "mfpt": f"{sum(1 for _ in mfpt.file_contents())} of {len(mfpt.load_mfpt_table())} files",
+        "collections": ", ".join(sorted(path.parent.name for path in built)) or "none",
     }

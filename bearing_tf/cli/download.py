@@ -7,7 +7,11 @@ from bearing_tf.cli.common import Commands, add_command, show
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "download", download)
-    parser.add_argument("data_set", choices=["pronostia", "cwru"], type=str.lower)
+    parser.add_argument(
+        "data_set",
+        type=lambda text: text.lower().replace("-", "_"),
+        help="pronostia, cwru, mfpt, hit_sm, or another name of the package bearing-datasets",
+    )
     parser = add_command(commands, "pack", pack)
     parser.add_argument("destination", help="becomes a data folder for BEARING_TF_DATA")
 
@@ -18,12 +22,19 @@ def download(args: Namespace) -> None:
 
     from bearing_tf import datasets
 
-    path = getattr(datasets, f"fetch_{args.data_set}")()
+    own = {
+        "pronostia": datasets.fetch_pronostia,
+        "cwru": datasets.fetch_cwru,
+        "mfpt": datasets.fetch_mfpt,
+    }
+    path = (
+        own[args.data_set]() if args.data_set in own else datasets.fetch_collection(args.data_set)
+    )
     show(args, pd.DataFrame([{"data_set": args.data_set, "path": str(path)}]))
 
 
 def pack(args: Namespace) -> None:
-    """Copy the data that you have into two files, for a class to read from a share."""
+    """Copy the data that you have into a few files, for a class to read from a share."""
     import pandas as pd
 
     from bearing_tf.datasets.public.pack import pack_data

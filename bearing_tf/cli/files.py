@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
-from bearing_tf.cli.common import add_reader_options, note, positive, show
+from bearing_tf.cli.common import add_reader_options, note, positive
 
 if TYPE_CHECKING:
     from bearing_tf.datasets.files.manifest import Entry
-    from bearing_tf.signals import Recording
+
+Result = TypeVar("Result")
 
 
 def add_machine_options(parser: ArgumentParser) -> None:
@@ -35,17 +36,17 @@ def add_files(parser: ArgumentParser) -> None:
 def defaults_of(args: Namespace) -> Entry:
     from bearing_tf.datasets.files.manifest import Entry
 
-    if args.columns and len(args.columns) > 1:
-        raise ValueError("This command reads one channel; give --columns one name or number.")
     entry = Entry(
         rpm=args.rpm and f"{args.rpm:f}",
         bearing=args.bearing,
         orders=args.orders,
         geometry=args.geometry,
         sample_rate=args.sample_rate and f"{args.sample_rate:f}",
-        columns=args.columns and args.columns[0],
+        columns=args.columns and ",".join(args.columns),
+        signal_unit=getattr(args, "unit", None),
+        machine_class=getattr(args, "machine_class", None),
     )
-    entry.fault_orders()  # a mistake here is said once, not for every file
+    entry.facts()  # a mistake here is said once, not for every file
     return entry
 
 
@@ -54,12 +55,10 @@ def note_strays(strays: int) -> None:
         note(f"Left out {strays} file(s) that are not recordings.")
 
 
-def judge_files(
-    args: Namespace, judge: Callable[[Recording], dict], failed: Callable[[str, str], dict]
-) -> int:
-    """Print a row for each file. One that cannot be judged is named, and makes the status 1."""
-    import pandas as pd
-
+def each_file(
+    args: Namespace, judge: Callable[[Entry], Result]
+) -> Iterator[tuple[Entry, Result | None, str | None]]:
+    """Each file with its result, or with why it has none, which is also said on standard error."""
     from bearing_tf.datasets.files.manifest import entries_of_files, read_manifest
 
     defaults = defaults_of(args)
@@ -68,15 +67,9 @@ def judge_files(
     note_strays(strays)
     if not entries:
         raise ValueError("There is no recording to read; name files, a folder or a --manifest.")
-    rows: list[dict[str, Any]] = []
-    failures = 0
     for entry in entries:
         try:
-            row = judge(entry.read())
+            yield entry, judge(entry), None
         except (ValueError, OSError) as error:
             note(f"bearing-tf: {error}")
-            row, failures = failed(entry.file, str(error)), failures + 1
-        rows.append({"file": entry.file} | row)
-    if failures < len(rows):
-        show(args, pd.DataFrame(rows))
-    return int(failures > 0)
+            yield entry, None, str(error)

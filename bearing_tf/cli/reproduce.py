@@ -36,6 +36,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("--shots", type=count, default=10, help="target labels a class (10)")
     parser.add_argument("--front-end", choices=["spectrum", "raw"], default="spectrum")
 
+    parser = add_command(experiments, "judge", judge)
+    parser.add_argument("--output", default="judge.npz", metavar="FILE.npz")
+    parser.add_argument("--jobs", type=count, default=2, help="processes to use (2)")
+
     parser = add_command(experiments, "table", table)
     parser.add_argument("name", nargs="+", help="such as rul or rul-tuning, or all")
     parser.add_argument("--output", default=".", metavar="FOLDER", help="where to write NAME.csv")
@@ -115,6 +119,21 @@ def diagnosis(args: Namespace) -> None:
     readable["seconds"] = rows.groupby(["data", "method"]).seconds.median().round(1)
     note(f"Median (least to most) over {args.seeds} seed(s); `before` is before fine-tuning.")
     show(args, rows, readable.reset_index())
+
+
+def judge(args: Namespace) -> None:
+    """Fit the judge of `diagnose` again, on simulated machines, CWRU, HIT-SM and MFPT."""
+    import pandas as pd
+
+    from bearing_tf.experiments.judge_cases import load_rigs, real_cases, simulated_cases
+    from bearing_tf.experiments.judge_fitting import fit_judge
+
+    real = real_cases(load_rigs())
+    with _processes(args.jobs):
+        fitted = fit_judge(pd.concat([simulated_cases(), real], ignore_index=True))
+    fitted.save(args.output)
+    row = [args.output, *fitted.thresholds]
+    show(args, pd.DataFrame([row], columns=["path", "fault_threshold", "healthy_threshold"]))
 
 
 def table(args: Namespace) -> None:

@@ -8,7 +8,7 @@ modulates their strength. The shaft's own tone and white noise lie on top.
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.signal
+import scipy  # loads `scipy.signal`, which takes a second, only when it is used
 
 from bearing_tf.signals import BEARINGS, FAULTS, FaultOrders, Recording, Run
 

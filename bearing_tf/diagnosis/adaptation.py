@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 
-from bearing_tf.diagnosis.classifier import class_numbers, frames_for
+from bearing_tf.diagnosis.classifier import class_numbers, frames_for, remember
 from bearing_tf.diagnosis.splits import Windows
 from bearing_tf.diagnosis.training import copy_of, fit, normalised_layers
 from bearing_tf.fitting import Tensor, infer
@@ -20,6 +20,7 @@ def reestimate_statistics(model: keras.Model, target: Windows) -> keras.Model:
     copy(frames_for(copy, target), training=True)
     for old, new in zip(normalised_layers(model), normalised_layers(copy), strict=True):
         new.momentum = old.momentum
+    remember(copy, target.known(labelled=False))
     return copy
 
 
@@ -81,4 +82,5 @@ def adapt(
     inputs = (frames_for(copy, source), frames_for(copy, target)[order])
     trainer = DomainAdaptation(copy, adaptation, weight)
     fit(trainer, inputs, class_numbers(copy, source), learning_rate, epochs, seed)
+    remember(copy, target.known(labelled=False))
     return reestimate_statistics(copy, target) if normalised_layers(copy) else copy

@@ -8,11 +8,13 @@ import keras
 import numpy as np
 from keras import layers
 
+from bearing_tf.diagnosis.familiarity import Known
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import Cut, Windows
+from bearing_tf.diagnosis.turns import TurnCut
 from bearing_tf.fitting import infer, initializers
 from bearing_tf.layers import BatchNormLSTM, ElasticNet, Facts, two_lambda_elastic_net
-from bearing_tf.layers.facts import facts_of
+from bearing_tf.layers.facts import FORMAT_VERSION, facts_of
 
 KIND = "fault classifier"
 
@@ -62,7 +64,11 @@ class Settings:
 
 
 def build_classifier(
-    frames: np.ndarray, classes: Sequence[str], cut: Cut, settings: Settings, seed: int = 0
+    frames: np.ndarray,
+    classes: Sequence[str],
+    cut: Cut | TurnCut,
+    settings: Settings,
+    seed: int = 0,
 ) -> keras.Model:
     """An untrained classifier, whose input scaling is fitted to these training frames."""
     init, penalty = initializers(seed), settings.penalty(len(frames))
@@ -94,9 +100,24 @@ def classes_of(model: keras.Model) -> list[str]:
     return list(facts_of(model, KIND)["classes"])
 
 
-def cut_of(model: keras.Model) -> Cut:
+def cut_of(model: keras.Model) -> Cut | TurnCut:
     """How windows must be cut for this model."""
-    return Cut(**facts_of(model, KIND)["cut"])
+    settings = facts_of(model, KIND)["cut"]
+    return TurnCut(**settings) if "turns" in settings else Cut(**settings)
+
+
+def known_of(model: keras.Model) -> list[Known]:
+    """The recordings that the model learned from. A model of format 1 kept none."""
+    rows = facts_of(model, KIND).get("known", [])
+    return [Known(label, tuple(profile), verdict) for label, profile, verdict in rows]
+
+
+def remember(model: keras.Model, known: Sequence[Known]) -> None:
+    """Add to the recordings that the model has learned from."""
+    layer = model.get_layer("facts")
+    rows = dict.fromkeys([*known_of(model), *known])
+    layer.facts = {**layer.facts, "known": [[a, list(b), c] for a, b, c in rows]}
+    layer.format_version = FORMAT_VERSION
 
 
 def frames_for(model: keras.Model, windows: Windows) -> np.ndarray:

@@ -1,23 +1,31 @@
 """Train on a user's few labelled recordings, score that honestly, and label new ones."""
 
+import warnings
 from collections.abc import Sequence
+from statistics import multimode
 from typing import Any
 
 import keras
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+from sklearn.model_selection import StratifiedGroupKFold
 
 from bearing_tf.diagnosis.classifier import (
     Settings,
     build_classifier,
     classes_of,
     cut_of,
+    known_of,
     predict_proba,
 )
+from bearing_tf.diagnosis.copies import find_copies
+from bearing_tf.diagnosis.familiarity import Known, familiar
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.rivals import plain_accuracy
 from bearing_tf.diagnosis.splits import Cut, Windows, cut_windows
 from bearing_tf.diagnosis.training import BATCH, fine_tune, train_classifier
+from bearing_tf.diagnosis.turns import TurnCut
 from bearing_tf.fitting import fading_adam
 from bearing_tf.signals import Recording
 
@@ -30,31 +38,36 @@ def train_on(
     recordings: Sequence[Recording],
     *,
     start_from: keras.Model | None = None,
-    front_end: str = "spectrum",
+    front_end: str | None = None,
     seed: int = 0,
 ) -> tuple[keras.Model, pd.DataFrame]:
     """Score on held-out folds, then train on everything.
 
     A fold holds out whole physical bearings if every recording names its own, and otherwise whole
-    recordings. A class with only one of them is always trained on, and so is not scored.
+    recordings. Recordings that share samples stay together. A class with only one bearing or
+    recording is always trained on, and so is not scored.
 
     Args:
-        recordings: Each with its class as `fault`. They are brought to the lowest sample rate.
+        recordings: Each with its class as `fault`.
         start_from: A classifier to fine-tune, in place of a new one.
-        front_end: For a new one.
+        front_end: For a new one: `envelope`, which carries over to other machines, or `spectrum`.
+            By default `envelope` if every recording has a speed, a geometry and 15 turns.
         seed: For the weights and the order of windows.
 
     Returns:
-        The model, and a row for each fold beside the plain baseline.
+        The model, and a row for each fold beside the plain baseline. Its `note` says what the
+        score leaves out. If no score is possible there is one row, with NaN and the reason.
     """
     if unlabelled := [each.name for each in recordings if not each.fault]:
         raise ValueError(f"{unlabelled[0]} has no label.")
-    if len({each.fault for each in recordings}) < 2:
-        raise ValueError("Training needs recordings of at least two classes.")
-    _refuse_copies(recordings)
+    if "unsure" in (classes := {each.fault for each in recordings}) or len(classes) < 2:
+        raise ValueError("Training needs at least two classes, and none called `unsure`.")
+    front_end = front_end or ("envelope" if all(map(TurnCut().suits, recordings)) else "spectrum")
     rate_hz = min(each.sample_rate_hz for each in recordings)
-    cut = cut_of(start_from) if start_from else Cut(rate_hz, rate_hz / 3)
-    windows = cut_windows(recordings, WINDOWS, cut=cut, label=lambda each: str(each.fault))
+    waveform = Cut(rate_hz, rate_hz / 3)
+    cut = cut_of(start_from) if start_from else TurnCut() if front_end == "envelope" else waveform
+    options: dict[str, Any] = {"count": WINDOWS, "label": lambda each: str(each.fault)}
+    windows = cut_windows(recordings, cut=cut, **options)
 
     def train(part: Windows) -> keras.Model:
         epochs = max(Settings.epochs, STEPS * BATCH // len(part.samples))
@@ -65,52 +78,91 @@ def train_on(
         return train_classifier(part, Settings(front_end=front_end, epochs=epochs), seed)
 
     unit = "bearing" if all(each.bearing for each in recordings) else "recording"
-    folds = _folds(windows.origin, unit)
+    folds, note = _folds(recordings, unit)
+    plain = windows if isinstance(cut, Cut) else cut_windows(recordings, cut=waveform, **options)
     rows = []
-    for fold in np.unique(folds[folds >= 0]):
-        seen, unseen = windows.take(folds != fold), windows.take(folds == fold)
-        model = train(seen)
+    for names, units in folds:
+        held_out = windows.origin.recording.isin(names).to_numpy()
+        model, unseen = train(windows.take(~held_out)), windows.take(held_out)
         guesses = np.array(classes_of(model))[predict_proba(model, unseen).argmax(axis=1)]
         rows.append(
             {
-                "held_out_by": unit,
-                "held_out": unseen.origin[unit].nunique(),
+                "held_out": units,
                 "classes_scored": ", ".join(np.unique(unseen.labels)),
                 "accuracy": np.mean(guesses == unseen.labels),
-                "plain_baseline": plain_accuracy(seen, unseen, seed),
+                "plain_baseline": plain_accuracy(plain.take(~held_out), plain.take(held_out), seed),
             }
         )
-    return train(windows), pd.DataFrame(rows)
+    no_score = {"held_out": 0, "classes_scored": "", "accuracy": np.nan, "plain_baseline": np.nan}
+    scores = [{"held_out_by": unit} | row | {"note": note} for row in rows or [no_score]]
+    return train(windows), pd.DataFrame(scores)
 
 
-def _refuse_copies(recordings: Sequence[Recording]) -> None:
-    """A copy on the other side of a split would make the score a lie."""
-    first_with: dict[bytes, Recording] = {}
-    for each in recordings:
-        first = first_with.setdefault(each.signal[:4096].tobytes(), each)
-        if first is not each:
-            raise ValueError(f"{first.name} and {each.name} hold the same signal; remove one.")
-
-
-def _folds(origin: pd.DataFrame, unit: str) -> np.ndarray:
-    """Each window's fold, or -1. A class's units are dealt in turn, and no fold takes them all."""
-    fold_of: dict[str, int] = {}
-    for _, units in origin.groupby("label")[unit].unique().items():
-        for at, name in enumerate(units):
-            fold_of.setdefault(name, at % FOLDS)
-    folds = origin[unit].map(fold_of)
-    for label in origin.label.unique():
-        if folds[origin.label == label].nunique() == 1:
-            folds[origin[unit].isin(origin[unit][origin.label == label])] = -1
-    return folds.to_numpy()
+def _folds(recordings: Sequence[Recording], unit: str) -> tuple[list[tuple[list[str], int]], str]:
+    """Each fold's held-out recordings and its count of units; and what the score leaves out."""
+    keys = [each.bearing if unit == "bearing" else each.name for each in recordings]
+    linked, notes = DisjointSet(keys), []
+    for a, b in find_copies([each.signal for each in recordings]):
+        pair = f"{recordings[a].name} and {recordings[b].name} hold the same signal"
+        if recordings[a].fault != recordings[b].fault:
+            raise ValueError(f"{pair}, but have different labels; remove one.")
+        if linked.merge(keys[a], keys[b]):
+            notes.append(f"{pair}, and count as one {unit}.")
+    table = pd.DataFrame(
+        [(each.name, each.fault, linked[key]) for each, key in zip(recordings, keys, strict=True)],
+        columns=["recording", "label", "unit"],
+    )
+    units = table.groupby("label").unit.transform("nunique")
+    scored = table[~table.unit.isin(table.unit[units == 1])]
+    if left_out := ", ".join(sorted(set(table.label) - set(scored.label))):
+        notes.append(f"Not scored: {left_out}. That takes two independent {unit}s of a class.")
+    if scored.empty:
+        return [], " ".join(notes)
+    if unit == "recording":
+        notes.append("Bearings are not all named, so this scores known bearings, not new ones.")
+    count = min(FOLDS, scored.groupby("label").unit.nunique().max())
+    with warnings.catch_warnings(action="ignore"):  # that a class has fewer units than folds
+        splits = list(StratifiedGroupKFold(max(2, count)).split(scored, scored.label, scored.unit))
+    held_out = [scored.iloc[rows] for _, rows in splits if len(rows)]
+    return [(list(each.recording), each.unit.nunique()) for each in held_out], " ".join(notes)
 
 
 def classify(model: keras.Model, recording: Recording) -> dict[str, Any]:
-    """The likeliest of the model's classes, and the share of the windows that agree."""
-    probabilities = predict_proba(model, cut_windows([recording], cut=cut_of(model)))
-    best = probabilities.mean(axis=0).argmax()
-    agreement = np.mean(probabilities.argmax(axis=1) == best)
-    return {"label": classes_of(model)[best], "agreement": round(float(agreement), 3)}
+    """Label a recording with one of the model's classes, or `unsure`.
+
+    A model of spectra answers only for a recording that sounds like one it learned from. A model
+    of envelopes also answers for other machines, where `diagnose` bears its answer out.
+
+    Returns:
+        The `label`; `agreement`, the share of the windows that the network gives that class, or its
+        likeliest for an `unsure`; and the `reason` for an `unsure`.
+    """
+    windows = cut_windows([recording], cut=cut_of(model))
+    probabilities, classes = predict_proba(model, windows), np.array(classes_of(model))
+    likeliest = str(classes[probabilities.mean(axis=0).argmax()])
+    (heard,) = windows.known()
+    label, reason = _checked(likeliest, heard, known_of(model)), None
+    if label is None:
+        reason = "It is unlike every training recording: another machine, sensor, speed or fault."
+        if heard.verdict:
+            reason += f" The network suggests {likeliest}, but `diagnose` says {heard.verdict}."
+    agreement = np.mean(classes[probabilities.argmax(axis=1)] == (label or likeliest))
+    return {"label": label or "unsure", "agreement": round(float(agreement), 3), "reason": reason}
+
+
+def _checked(likeliest: str, heard: Known, known: Sequence[Known]) -> str | None:
+    """The class to answer, given the network's choice; `None` if nothing known supports one."""
+    similar = familiar(heard.profile, known)
+    if not heard.verdict:
+        return likeliest if similar or not known else None
+    verdicts = [each.verdict for each in known if each.label == likeliest]
+    if heard.verdict in multimode(each for each in verdicts if each != "unsure"):
+        return likeliest
+    # An envelope drops the timbre, which tells known bearings apart where they have no rhythm.
+    for each in similar:
+        if each.verdict == heard.verdict or (each.label == likeliest and heard.verdict == "unsure"):
+            return each.label or likeliest
+    return None
 
 
 def sklearn_classifier(windows: Windows, settings: Settings | None = None, seed: int = 0) -> Any:

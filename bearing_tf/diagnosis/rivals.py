@@ -3,11 +3,13 @@
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 
-from bearing_tf.diagnosis.splits import Windows
+from bearing_tf.diagnosis.splits import Cut, Windows
 from bearing_tf.signals import band_levels, plain_features
 
 
 def _features(windows: Windows) -> np.ndarray:
+    if not isinstance(windows.cut, Cut):
+        raise ValueError("The plain baseline needs windows of the waveform.")
     samples = windows.unit_samples
     bands = int(48 * windows.cut.top_hz / (windows.cut.sample_rate_hz / 2))
     levels = band_levels(samples[..., None], 48)[:, :bands, 0]

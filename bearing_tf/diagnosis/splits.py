@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bearing_tf.signals import Recording, add_noise, band_limit
+from bearing_tf.diagnosis.envelope import diagnose
+from bearing_tf.diagnosis.familiarity import Known, profile_of
+from bearing_tf.diagnosis.turns import TurnCut, envelope_by_turns
+from bearing_tf.signals import FAULTS, FaultOrders, Recording, add_noise, band_limit
 from bearing_tf.signals.spectra import TINY
 
 
@@ -35,14 +38,15 @@ class Windows:
 
     Attributes:
         samples: Shape `(windows, length)`.
-        origin: A row for each window: `recording`, `start` (in samples), `label`, `bearing`, and
-            the fault frequencies `outer_hz`, `inner_hz` and `ball_hz`.
+        origin: A row for each window: `recording`, `start` (in samples), `label`, `bearing`; the
+            impacts in a window for an `outer`, `inner` and `ball` defect; and the
+            recording's `profile` and `verdict`, as in `Known`.
         cut: How they were made.
     """
 
     samples: np.ndarray
     origin: pd.DataFrame
-    cut: Cut
+    cut: Cut | TurnCut
 
     @property
     def labels(self) -> np.ndarray:
@@ -52,6 +56,14 @@ class Windows:
     def unit_samples(self) -> np.ndarray:
         """Each window at an RMS of 1."""
         return self.samples / (self.samples.std(axis=1, keepdims=True) + TINY)
+
+    def known(self, labelled: bool = True) -> list[Known]:
+        """What a model is to keep of each of these windows' recordings."""
+        rows = self.origin.drop_duplicates(["recording", "profile"])
+        return [
+            Known(row.label if labelled else None, row.profile, row.verdict)
+            for row in rows.itertuples()
+        ]
 
     def take(self, rows: np.ndarray) -> "Windows":
         """Some of the windows, by index or mask."""
@@ -80,7 +92,7 @@ def cut_windows(
     count: int | None = None,
     *,
     part: tuple[float, float] = (0, 1),
-    cut: Cut | None = None,
+    cut: Cut | TurnCut | None = None,
     label: Callable[[Recording], str] = lambda recording: recording.label,
 ) -> Windows:
     """Cut evenly spaced windows from the same part of each recording.
@@ -90,7 +102,7 @@ def cut_windows(
         count: Windows from each recording, overlapping if need be. By default as many as fit
             without overlap.
         part: From where to where, as shares of the recording. It is filtered on its own.
-        cut: The sample rate, band and length.
+        cut: A `Cut` for windows of the waveform, or a `TurnCut` for windows of its envelope.
         label: Gives a recording's class.
     """
     cut = cut or Cut()
@@ -99,26 +111,44 @@ def cut_windows(
     samples, origin = [], []
     for recording in recordings:
         first, last = (round(share * len(recording.signal)) for share in part)
-        stretch = cut.sample_rate_hz / recording.sample_rate_hz
-        if (last - first) * stretch < cut.length:
-            raise ValueError(
-                f"{recording.name} gives {(last - first) / recording.sample_rate_hz:.3g} s here, "
-                f"but one window takes {cut.length / cut.sample_rate_hz:.3g} s."
+        piece = replace(recording, signal=recording.signal[first:last])
+        turns: float
+        if isinstance(cut, TurnCut):
+            signal, turns, verdict = (
+                envelope_by_turns(piece, cut),
+                cut.turns,
+                diagnose(piece).verdict,
             )
-        signal = band_limit(
-            recording.signal[first:last], recording.sample_rate_hz, cut.sample_rate_hz, cut.top_hz
-        )
+        else:
+            signal, verdict = _waveform(piece, cut), None
+            turns = cut.length / cut.sample_rate_hz * (recording.shaft_rpm or np.nan) / 60
         wanted = count or len(signal) // cut.length
         starts = np.linspace(0, len(signal) - cut.length, wanted, dtype=int)
         samples.append(np.lib.stride_tricks.sliding_window_view(signal, cut.length)[starts])
         facts: dict[str, Any] = {
+            "start": starts + round(first * len(signal) / (last - first)),
             "recording": recording.name,
             "label": label(recording),
             "bearing": recording.bearing,
+            "profile": [profile_of(piece)] * wanted,
+            "verdict": verdict,
         }
-        facts |= {f"{fault}_hz": hertz for fault, hertz in recording.fault_frequencies_hz.items()}
-        origin.append(pd.DataFrame({"start": starts + round(first * stretch)} | facts))
+        orders = recording.orders or FaultOrders(np.nan, np.nan, np.nan, np.nan)
+        cycles = {fault: turns * orders.impacts_per_turn(fault) for fault in FAULTS}
+        origin.append(pd.DataFrame(facts | cycles))
     return Windows(np.concatenate(samples), pd.concat(origin, ignore_index=True), cut)
+
+
+def _waveform(recording: Recording, cut: Cut) -> np.ndarray:
+    seconds, needed = (
+        len(recording.signal) / recording.sample_rate_hz,
+        cut.length / cut.sample_rate_hz,
+    )
+    if seconds < needed:
+        raise ValueError(
+            f"{recording.name} gives {seconds:.3g} s here, but one window takes {needed:.3g} s."
+        )
+    return band_limit(recording.signal, recording.sample_rate_hz, cut.sample_rate_hz, cut.top_hz)
 
 
 def split_in_time(

@@ -12,6 +12,7 @@ from bearing_tf.diagnosis.classifier import (
     build_classifier,
     class_numbers,
     frames_for,
+    remember,
 )
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import Windows
@@ -37,6 +38,7 @@ def train_classifier(
     watched = watch and (frames_for(model, watch), class_numbers(model, watch))
     labels = class_numbers(model, windows)
     fit(model, frames, labels, settings.learning_rate, settings.epochs, seed, watched)
+    remember(model, windows.known())
     return model
 
 
@@ -66,7 +68,7 @@ def fine_tune(
     changes: dict[str, dict] = {}
     if not set(windows.labels) <= set(facts["classes"]):
         classes = np.unique(windows.labels).tolist()
-        changes["facts"] = {"facts": facts | {"classes": classes}}
+        changes["facts"] = {"facts": facts | {"classes": classes, "known": []}}
         changes["softmax"] = {"units": len(classes), "kernel_initializer": next(initializers(seed))}
     tuned = copy_of(model, changes)
     for name in frozen:
@@ -81,6 +83,7 @@ def fine_tune(
         epochs,
         seed,
     )
+    remember(tuned, windows.known())
     return tuned
 
 

@@ -8,16 +8,17 @@ from bearing_tf.datasets import load_cwru
 from bearing_tf.diagnosis.classifier import MODELS
 from bearing_tf.experiments import (
     diagnosis,
+    judge_cases,
+    judge_scores,
     leakage,
     load_pairs,
     monitoring,
-    physical,
+    rig_transfer,
     rul,
     rul_tuning,
 )
 from bearing_tf.experiments.sweep import combinations, sweep
 from bearing_tf.results import load_results
-from bearing_tf.signals import FAULTS
 
 SEEDS = range(5)
 
@@ -101,11 +102,15 @@ def _monitor_cases() -> pd.DataFrame:
 
 
 def _envelope() -> pd.DataFrame:
-    """The simulated machines have other seeds than those on which the thresholds were set."""
-    faults = ["healthy"] * 500 + list(FAULTS) * 100
-    simulated = (physical.make_machine(fault, seed) for seed, fault in enumerate(faults, 10_000))
-    parts = {"CWRU": load_cwru(), "simulated": simulated}
-    return pd.concat(physical.verdicts(each).assign(data=name) for name, each in parts.items())
+    rigs = judge_cases.load_rigs()
+    data = rigs, judge_cases.simulated_cases(), judge_scores.scored_cases(rigs)
+    return sweep(judge_scores.leave_rigs_out, data, combinations(seed=SEEDS), resume=True)
+
+
+def _rig_pairs() -> pd.DataFrame:
+    windows = rig_transfer.cut_rigs(judge_cases.load_rigs())
+    grid = combinations(front_end=windows, source=windows["spectrum"], seed=SEEDS)
+    return sweep(rig_transfer.from_one_rig, windows, grid, resume=True)
 
 
 TABLES: dict[str, Callable[[], pd.DataFrame]] = {
@@ -123,4 +128,5 @@ TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "monitor": _monitor,
     "monitor-cases": _monitor_cases,
     "envelope": _envelope,
+    "rig-pairs": _rig_pairs,
 }

@@ -9,7 +9,7 @@ import keras
 from bearing_tf.fitting import Tensor
 from bearing_tf.storage import PathLike, atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @keras.saving.register_keras_serializable("bearing_tf")

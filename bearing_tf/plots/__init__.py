@@ -1,9 +1,9 @@
 """Presentation only. Each `plot_` function takes an optional `ax` and returns it."""
 
 from bearing_tf.plots.diagnosis import plot_classes, plot_confusion
+from bearing_tf.plots.envelope import plot_diagnosis
 from bearing_tf.plots.monitor import plot_monitor
 from bearing_tf.plots.network import plot_network
-from bearing_tf.plots.report import plot_diagnosis
 from bearing_tf.plots.results import plot_losses, plot_scores, plot_sweep
 from bearing_tf.plots.rul import plot_features, plot_rul
 from bearing_tf.plots.signals import plot_envelope, plot_levels, plot_life, plot_rms, plot_signal

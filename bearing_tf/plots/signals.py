@@ -63,18 +63,21 @@ def plot_envelope(
 ) -> Axes:
     """An envelope spectrum over shaft orders, with three harmonics of each fault's order."""
     ax = axes_or_new(ax)
-    shown = orders <= 3.3 * max(faults.values())
+    shown = orders <= 3.3 * max(faults.values(), default=np.inf)
     for at, (fault, order) in enumerate(faults.items()):
         ax.vlines(
             order * np.arange(1, 4),
             0,
-            amplitude[shown].max() * 1.05,
+            0.85,
             colour(fault),
             (0, (6 - 2 * at, 2)),
             label=f"{fault} ({order:.2f})",
             linewidth=1,
+            transform=ax.get_xaxis_transform(),
         )
     ax.plot(orders[shown], amplitude[shown], color="black", linewidth=0.8)
+    ax.set_ylim(0, 1.2 * amplitude[shown].max())
     ax.set(xlabel="frequency (shaft orders)", ylabel=f"envelope ({unit})")
-    ax.legend(loc="upper right")
+    if faults:
+        ax.legend(loc="upper right", ncols=3, fontsize=8, columnspacing=0.8, handlelength=1.5)
     return ax

@@ -1,9 +1,10 @@
 """Vibration data and what is computed straight from it. No Keras."""
 
 from bearing_tf.signals.data import Recording, Run
+from bearing_tf.signals.envelope import envelope_spectrum
 from bearing_tf.signals.features import FEATURE_NAMES, is_clipped, plain_features, rms
 from bearing_tf.signals.geometry import BEARINGS, FAULTS, FaultOrders
-from bearing_tf.signals.spectra import band_levels, envelope_spectrum
+from bearing_tf.signals.spectra import band_levels
 from bearing_tf.signals.windows import add_noise, band_limit
 
 __all__ = [

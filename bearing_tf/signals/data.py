@@ -24,6 +24,8 @@ class Recording:
         load_hp: The load on the motor.
         orders: The bearing's geometry, where known.
         bearing: Names the physical bearing. Recordings that share one are not independent.
+        channel: Which column of its file it is, where the file names one.
+        unit: Such as `g`, `m/s^2` or `mm/s`, where known: a key of `signals.severity.UNITS`.
     """
 
     name: str
@@ -35,6 +37,8 @@ class Recording:
     load_hp: int | None = None
     orders: FaultOrders | None = None
     bearing: str | None = None
+    channel: str | None = None
+    unit: str | None = None
 
     @property
     def fault_frequencies_hz(self) -> dict[str, float]:
@@ -44,6 +48,11 @@ class Recording:
         return {
             fault: self.orders.impacts_per_turn(fault) * self.shaft_rpm / 60 for fault in FAULTS
         }
+
+    @property
+    def turns(self) -> float:
+        """How often the shaft turns during the recording; 0 without a speed."""
+        return len(self.signal) / self.sample_rate_hz * (self.shaft_rpm or 0) / 60
 
     @property
     def label(self) -> str:

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 import numpy as np
+import scipy  # loads `scipy.signal`, which takes a second, only when it is used
 import scipy.fft
-import scipy.signal
 
 TINY = 1e-30  # keeps the logarithm of a dead channel finite
 
@@ -42,17 +42,13 @@ def _taper(samples: int) -> np.ndarray:
     return (taper * np.sqrt(2 / (samples * np.sum(taper**2)))).astype(np.float32)
 
 
-def envelope_spectrum(
-    signal: np.ndarray, sample_rate_hz: float, band_hz: tuple[float, float]
-) -> tuple[np.ndarray, np.ndarray]:
-    """How strongly, and how often, the vibration within one band swells and fades.
-
-    Returns:
-        Frequencies in Hz, and the envelope's amplitude at each, in the signal's unit.
-    """
-    band_pass = scipy.signal.butter(4, band_hz, "bandpass", fs=sample_rate_hz, output="sos")
-    envelope = np.abs(scipy.signal.hilbert(scipy.signal.sosfiltfilt(band_pass, signal)))
-    frequencies_hz, power = scipy.signal.periodogram(
-        envelope, sample_rate_hz, window="hann", scaling="spectrum"
-    )
-    return frequencies_hz, np.sqrt(2 * power)
+def local_floor(power: np.ndarray, width: int) -> np.ndarray:
+    """A line through the medians of stretches of about `width` values, along the last axis."""
+    lines = power.shape[-1]
+    count = max(2, lines // width)
+    stretches = power[..., : lines // count * count].reshape(*power.shape[:-1], count, -1)
+    medians = np.sort(stretches)[..., stretches.shape[-1] // 2]  # faster than `np.median`
+    place = ((np.arange(lines) + 0.5) / stretches.shape[-1] - 0.5).clip(0, count - 1.001)
+    below = place.astype(int)
+    share = (place - below).astype(power.dtype)
+    return medians[..., below] * (1 - share) + medians[..., below + 1] * share + TINY

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
-import scipy.signal
+import scipy  # loads `scipy.signal`, which takes a second, only when it is used
 
 
 def band_limit(signal: np.ndarray, from_hz: float, to_hz: float, top_hz: float) -> np.ndarray:

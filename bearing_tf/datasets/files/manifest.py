@@ -7,10 +7,12 @@ import re
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from bearing_tf.datasets.files.folders import expand, list_recordings
-from bearing_tf.datasets.files.reader import read_recording
+from bearing_tf.datasets.files.reader import read_recordings
 from bearing_tf.signals import BEARINGS, FaultOrders, Recording
+from bearing_tf.signals.severity import UNITS, ZONE_LIMITS, unit_named
 from bearing_tf.storage import PathLike
 
 _MAX_BYTES = 50_000_000
@@ -28,7 +30,9 @@ class Entry:
         geometry: Or the ball count, ball diameter, pitch diameter and any contact angle.
         label: Its class.
         bearing_id: Names the physical bearing.
-        sample_rate, columns: As the options of those names.
+        machine: What a report calls it.
+        signal_unit: As the option `--unit`.
+        sample_rate, columns, machine_class: As the options of those names.
     """
 
     file: str = ""
@@ -40,20 +44,52 @@ class Entry:
     bearing_id: str | None = None
     sample_rate: str | None = None
     columns: str | None = None
+    machine: str | None = None
+    signal_unit: str | None = None
+    machine_class: str | None = None
 
     def read(self) -> Recording:
+        """Its one channel."""
+        if "," in (self.columns or ""):
+            raise ValueError(f"{self.file}: this command reads one channel, not {self.columns}")
+        return self.read_channels()[0]
+
+    def read_channels(self) -> list[Recording]:
+        """The channels that `columns` names, or else the file's first."""
         try:
-            rate_hz, rpm = _number("sample_rate", self.sample_rate), _number("rpm", self.rpm)
-            orders = self.fault_orders()
+            rate_hz, facts = _number("sample_rate", self.sample_rate), self.facts()
         except ValueError as error:
             raise ValueError(f"{self.file}: {error}") from None
-        facts = {
-            "shaft_rpm": rpm,
-            "orders": orders,
+        columns = self.columns and [name.strip() for name in self.columns.split(",")]
+        found = read_recordings(self.file, columns=columns, sample_rate_hz=rate_hz, **facts)
+        return found if columns else found[:1]
+
+    def facts(self) -> dict[str, Any]:
+        """The fields of its `Recording`. Raises if any cell cannot be understood."""
+        unit = self.signal_unit and unit_named(self.signal_unit)
+        if self.signal_unit and not unit:
+            raise ValueError(
+                f"the unit must be one of {', '.join(UNITS)}, not {self.signal_unit!r}"
+            )
+        self.iso_class()
+        return {
+            "shaft_rpm": _number("rpm", self.rpm),
+            "orders": self.fault_orders(),
             "fault": self.label,
             "bearing": self.bearing_id,
+            "unit": unit,
         }
-        return read_recording(self.file, column=self.columns, sample_rate_hz=rate_hz, **facts)
+
+    def iso_class(self) -> str | None:
+        """The key of `ZONE_LIMITS`, however it was spaced or capitalised."""
+        if not self.machine_class:
+            return None
+        for name in ZONE_LIMITS:
+            if name.replace("-", "") == re.sub(r"[\W_]", "", self.machine_class.lower()):
+                return name
+        raise ValueError(
+            f"the machine class must be one of {', '.join(ZONE_LIMITS)}, not {self.machine_class!r}"
+        )
 
     def fault_orders(self) -> FaultOrders | None:
         if self.orders:

@@ -15,6 +15,7 @@ from bearing_tf.datasets.public import pronostia
 from bearing_tf.datasets.public.snapshots import SNAPSHOT_NAME, parse_snapshot
 from bearing_tf.signals import Recording
 from bearing_tf.signals.data import MIN_SAMPLES
+from bearing_tf.signals.severity import unit_named
 
 Choice = Sequence[str | int] | None
 
@@ -34,6 +35,13 @@ def read_channels(
             channels, unless it is PRONOSTIA's.
         sample_rate_hz: Needed if the file does not tell. If it does, the two must agree.
     """
+    signals, rate_hz = _read(source, columns, sample_rate_hz)
+    return np.column_stack([signal for _, signal in signals]), rate_hz
+
+
+def _read(
+    source: Any, columns: Choice, sample_rate_hz: float | None
+) -> tuple[list[tuple[str, np.ndarray]], float]:
     name = _name(source)
     try:
         table, stated_hz, default = _open(source)
@@ -43,11 +51,11 @@ def read_channels(
         rate_hz = _agree(sample_rate_hz, found_hz)
         if len({len(channels[each]) for each in chosen}) > 1:
             raise ValueError(f"has columns {', '.join(chosen)} of different lengths")
-        signals = [_checked(each, channels[each]) for each in chosen]
+        signals = [(each, _checked(each, channels[each])) for each in chosen]
     except ValueError as error:
         kind = NeedsOption if isinstance(error, NeedsOption) else ValueError
         raise kind(f"{name} {error}") from None
-    return np.column_stack(signals), rate_hz
+    return signals, rate_hz
 
 
 def read_recording(
@@ -59,8 +67,27 @@ def read_recording(
 ) -> Recording:
     """One channel, as for `read_channels`. `facts` are the other fields of a `Recording`."""
     columns = None if column is None else [column]
-    signals, rate_hz = read_channels(source, columns=columns, sample_rate_hz=sample_rate_hz)
-    return Recording(_name(source), signals[:, 0], rate_hz, **facts)
+    return read_recordings(source, columns=columns, sample_rate_hz=sample_rate_hz, **facts)[0]
+
+
+def read_recordings(
+    source: Any, *, columns: Choice = None, sample_rate_hz: float | None = None, **facts: Any
+) -> list[Recording]:
+    """Several channels, each with its column's name, and its unit if the name gives one."""
+    signals, rate_hz = _read(source, columns, sample_rate_hz)
+    recordings = []
+    for column, signal in signals:
+        unit = facts.get("unit") or _unit_in(column)
+        own: dict[str, Any] = {"channel": None if column == "0" and len(signals) == 1 else column}
+        own |= facts | {"unit": unit}
+        recordings.append(Recording(_name(source), signal, rate_hz, **own))
+    return recordings
+
+
+def _unit_in(name: str) -> str | None:
+    """As in `Accel (g)`, `x [m/s²]` or `acc_g`."""
+    found = re.search(r"[(\[]([^()\[\]]+)[)\]]$|[_ ](g)$", name)
+    return found and unit_named(found[1] or found[2])
 
 
 def _name(source: Any) -> str:
@@ -134,7 +161,7 @@ def _choose(names: list[str], channels: Columns, wanted: Choice) -> list[str]:
 
 def _bare(name: str) -> str:
     """Without a unit in brackets, or the struct in front."""
-    return re.sub(r"\s*[(\[]\D*[)\]]$", "", name).rpartition(".")[2].casefold()
+    return re.sub(r"\s*[(\[](?!\d+[)\]])[^(\[]*[)\]]$", "", name).rpartition(".")[2].casefold()
 
 
 def _agree(given_hz: float | None, found_hz: float | None) -> float:

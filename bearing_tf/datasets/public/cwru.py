@@ -6,9 +6,7 @@ outer race at 6 o'clock. The healthy ones are sampled at 48 kHz and the others a
 """
 
 import io
-import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,7 @@ import numpy as np
 import pandas as pd
 import scipy.io
 
-from bearing_tf.datasets.public.download import download
+from bearing_tf.datasets.public.listed import fetch_listed, find_files, listed_contents
 from bearing_tf.datasets.simulator import Rig, make_recording
 from bearing_tf.signals import BEARINGS, Recording
 from bearing_tf.storage import PathLike, data_set_folder
@@ -32,13 +30,7 @@ def load_cwru_table() -> pd.DataFrame:
 
 def fetch_cwru(folder: PathLike | None = None) -> Path:
     """Download those of the 48 files (150 MB) that `folder` lacks. Returns the folder."""
-    root = data_set_folder("cwru", folder)
-    with ExitStack() as archives:
-        present = dict(_files(root, archives))
-    for row in load_cwru_table().itertuples():
-        if row.file not in present:
-            download(URL.format(file=row.file), root / row.file, size=row.bytes, sha256=row.sha256)
-    return root
+    return fetch_listed(data_set_folder("cwru", folder), load_cwru_table(), URL)
 
 
 def load_cwru(
@@ -57,8 +49,7 @@ def load_cwru(
         raise ValueError(f"CWRU's loads are 0, 1, 2 and 3 HP; there is no {unknown.pop()}.")
     root = data_set_folder("cwru", folder)
     recordings = []
-    with ExitStack() as archives:
-        files = {} if simulated else dict(_files(root, archives))
+    with find_files(root, [] if simulated else table.file) as files:
         for row in table[table.load_hp.isin(loads_hp)].itertuples():
             diameter_in = None if row.fault == "healthy" else row.diameter_in
             signal, shaft_rpm = _simulate(row) if simulated else _read(row, files, root)
@@ -73,6 +64,7 @@ def load_cwru(
                     row.load_hp,
                     BEARINGS["6205"],
                     bearing=f"{row.fault} {diameter_in or ''}".strip(),
+                    unit="g",
                 )
             )
     return recordings
@@ -80,22 +72,7 @@ def load_cwru(
 
 def file_contents() -> Iterator[tuple[str, bytes]]:
     """The name and bytes of each of the 48 files that the data folder holds."""
-    with ExitStack() as archives:
-        files = dict(_files(data_set_folder("cwru"), archives))
-        yield from (
-            (name, files[name].read_bytes()) for name in load_cwru_table().file if name in files
-        )
-
-
-def _files(root: Path, archives: ExitStack) -> Iterator[tuple[str, Path | zipfile.Path]]:
-    """Files by lower-case name; loose ones come last, so that they win over those in a zip."""
-    paths = [root] if root.is_file() else sorted(root.rglob("*"))
-    for path in paths:
-        if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
-            archive = archives.enter_context(zipfile.ZipFile(path))
-            for member in archive.namelist():
-                yield Path(member).name.lower(), zipfile.Path(archive, member)
-    yield from ((path.name.lower(), path) for path in paths)
+    return listed_contents(data_set_folder("cwru"), load_cwru_table().file)
 
 
 def _read(row: Any, files: dict[str, Any], root: Path) -> tuple[np.ndarray, float]:

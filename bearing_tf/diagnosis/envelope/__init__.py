@@ -1,5 +1,9 @@
-"""Name a fault from one recording. No labels and no Keras."""
+"""Name a fault from one recording and its speed. It needs no labels of yours, and no Keras.
 
-from bearing_tf.diagnosis.envelope.rules import Diagnosis, diagnose
+`evidence` reads the envelope spectra, `judge` weighs that, `grounds` says whether a fault could
+have shown at all, and `verdict` joins them, in the words of `wording`.
+"""
 
-__all__ = ["Diagnosis", "diagnose"]
+from bearing_tf.diagnosis.envelope.verdict import Diagnosis, diagnose, diagnose_channels
+
+__all__ = ["Diagnosis", "diagnose", "diagnose_channels"]

@@ -1,0 +1,80 @@
+"""What a recording must offer to be judged at all, and to be called healthy. Nothing is fitted."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bearing_tf.diagnosis.envelope.evidence import RINGING_HZ, Evidence
+from bearing_tf.signals import Recording, is_clipped
+
+LOWEST_RPM = 100
+LEAST_TURNS_TO_JUDGE = 10
+LEAST_TURNS = 25
+LOWEST_RATE_HZ = 8000  # housings ring at a few kilohertz
+DULLEST_DB = -20  # a hundredth of the power density below 1 kHz
+
+
+class Finding(NamedTuple):
+    """A sentence on what was found, and one on what to do next."""
+
+    reason: str
+    action: str
+
+
+def check(recording: Recording) -> None:
+    """Refuse a recording that cannot be analysed."""
+    name, rpm = recording.name, recording.shaft_rpm
+    if not rpm:
+        raise ValueError(f"{name} needs a shaft speed")
+    if not rpm > LOWEST_RPM:
+        raise ValueError(
+            f"{name} is given {rpm:g} rpm, which looks like a speed in Hz: {60 * rpm:g} rpm? "
+            f"Shafts must turn at over {LOWEST_RPM} rpm"
+        )
+    if not (
+        np.isfinite(recording.signal).all() and recording.signal.min() < recording.signal.max()
+    ):
+        raise ValueError(f"{name} is flat, or holds NaN")
+    if recording.turns < LEAST_TURNS_TO_JUDGE:
+        raise ValueError(
+            f"{name} is too short: {recording.turns:.1f} turns of the shaft, and "
+            f"{LEAST_TURNS_TO_JUDGE} are needed"
+        )
+    fastest_hz = max(recording.fault_frequencies_hz.values()) if recording.orders else rpm / 10
+    if recording.sample_rate_hz < 10 * fastest_hz:
+        raise ValueError(f"{name} is sampled too slowly for faults at {rpm:g} rpm")
+
+
+def lacking(recording: Recording, evidence: Evidence) -> Finding | None:
+    """Why a fault might not have shown in this recording, or `None` if one would have."""
+    assert recording.shaft_rpm
+    if recording.turns < LEAST_TURNS:
+        return Finding(
+            f"The recording spans {recording.turns:.0f} turns of the shaft, too few to rule out a "
+            "fault.",
+            f"Record for at least {60 * LEAST_TURNS / recording.shaft_rpm + 0.05:.1f} s.",
+        )
+    if recording.sample_rate_hz < LOWEST_RATE_HZ:
+        return Finding(
+            f"At {recording.sample_rate_hz:,.0f} samples a second, the ringing that a defect "
+            "causes may lie above what was recorded.",
+            f"Record at {LOWEST_RATE_HZ:,} Hz or more.",
+        )
+    if not evidence.shaft_heard:
+        return Finding(
+            f"Nothing in the signal repeats at about {recording.shaft_rpm:,.0f} rpm, so the "
+            "machine may not have been running.",
+            "Check the speed, the sensor and its cable, and record while the machine runs.",
+        )
+    if evidence.ringing_db < DULLEST_DB:
+        return Finding(
+            f"The signal holds almost nothing above {RINGING_HZ:,} Hz, where a defect's impacts "
+            "ring.",
+            "Switch off any low-pass filter, mount the sensor firmly, and record acceleration.",
+        )
+    if is_clipped(recording.signal):
+        return Finding(
+            "The sensor reached its limit, so impacts may have been cut off.",
+            "Record again with a wider range or less gain.",
+        )
+    return None

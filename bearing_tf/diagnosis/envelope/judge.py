@@ -1,0 +1,121 @@
+"""The fitted judge: evidence in, a probability for each verdict out. `docs/judge.md` is its card.
+
+It is two sets of boosted trees. One is asked about each fault in turn, so that what it learns
+from one fault serves the others. The other is asked whether the bearing is healthy.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.special
+
+from bearing_tf.signals import FAULTS
+from bearing_tf.storage import PathLike, atomic_path
+
+WEIGHTS = Path(__file__).with_name("judge.npz")
+
+# By name, one number or an array with one for each recording.
+Features = Mapping[str, Any]
+
+
+def fault_question(features: Features, fault: str) -> dict[str, Any]:
+    """One fault's own features, the machine's, and the strongest of the other two faults'."""
+    own = {
+        name.removeprefix(f"{fault} "): value
+        for name, value in features.items()
+        if name.startswith(fault) or not name.startswith(FAULTS)
+    }
+    first, second = (each for each in FAULTS if each != fault)
+    for name in ("stated of strongest", "stated depth 1", "stated broad"):
+        own[f"rival {name}"] = np.maximum(features[f"{first} {name}"], features[f"{second} {name}"])
+    return own | {each: np.full_like(features["turns"], each == fault) for each in FAULTS}
+
+
+def health_question(features: Features) -> dict[str, Any]:
+    """The machine's features, and the strongest of the three faults'."""
+    shared = {name: value for name, value in features.items() if not name.startswith(FAULTS)}
+    for name in ("stated depth 1", "measured depth 1", "measured loud", "measured broad"):
+        shared[name] = np.max([features[f"{fault} {name}"] for fault in FAULTS], axis=0)
+    return shared
+
+
+class Trees(NamedTuple):
+    """Boosted decision trees as plain arrays, with one entry for each node but for the first three.
+
+    They run in NumPy, since importing scikit-learn would double the command's time and its own
+    models can only be stored as pickles. A leaf's children are the leaf itself.
+    """
+
+    names: np.ndarray
+    baseline: np.ndarray
+    roots: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    value: np.ndarray
+
+    def probability(self, question: Features) -> np.ndarray:
+        """Of a yes, shape `(recordings,)`."""
+        rows = np.column_stack([question[name] for name in self.names])
+        nodes = np.tile(self.roots, (len(rows), 1))
+        while (self.left[nodes] != nodes).any():
+            small = np.take_along_axis(rows, self.feature[nodes], 1) <= self.threshold[nodes]
+            nodes = np.where(small, self.left[nodes], self.right[nodes])
+        return scipy.special.expit(self.baseline + self.value[nodes].sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Two sets of trees, and the probabilities below which it abstains.
+
+    Attributes:
+        fault_trees, health_trees: Answer `fault_question` and `health_question`.
+        thresholds: The least probability for naming a fault, and for `healthy`.
+    """
+
+    fault_trees: Trees
+    health_trees: Trees
+    thresholds: tuple[float, float] = (0.5, 0.5)
+
+    def probabilities(self, features: Features) -> dict[str, np.ndarray]:
+        """For each verdict. `unsure` has what is left: damage that cannot be named, or no sight."""
+        found = {
+            fault: self.fault_trees.probability(fault_question(features, fault))
+            * features["geometry"]
+            for fault in FAULTS
+        }
+        found["healthy"] = self.health_trees.probability(health_question(features))
+        total = sum(found.values())
+        found = {name: each / np.maximum(total, 1) for name, each in found.items()}
+        return found | {"unsure": np.maximum(1 - total, 0)}
+
+    def decide(self, probabilities: Features) -> np.ndarray:
+        """The verdicts."""
+        faults = np.column_stack([probabilities[fault] for fault in FAULTS])
+        named = faults.max(axis=1) >= self.thresholds[0]
+        otherwise = np.where(probabilities["healthy"] >= self.thresholds[1], "healthy", "unsure")
+        return np.where(named, np.array(FAULTS)[faults.argmax(axis=1)], otherwise)
+
+    def save(self, path: PathLike) -> None:
+        """Write a `.npz` file."""
+        arrays: dict[str, Any] = {"thresholds": self.thresholds}
+        for part, trees in (("fault", self.fault_trees), ("health", self.health_trees)):
+            arrays |= {f"{part} {name}": array for name, array in trees._asdict().items()}
+        with atomic_path(path) as scratch, scratch.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+
+
+@cache
+def load_judge(path: PathLike = WEIGHTS) -> Judge:
+    """The judge that ships with the package, or one that `Judge.save` wrote."""
+    with np.load(path, allow_pickle=False) as arrays:
+        fault, health = (
+            Trees(*(arrays[f"{part} {name}"] for name in Trees._fields))
+            for part in ("fault", "health")
+        )
+        return Judge(fault, health, tuple(arrays["thresholds"].tolist()))

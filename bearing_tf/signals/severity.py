@@ -1,0 +1,66 @@
+"""Overall vibration severity: velocity RMS, and the zones of ISO 20816-3."""
+
+from bisect import bisect_right
+
+import numpy as np
+import scipy.fft
+
+from bearing_tf.signals.data import Recording
+
+# One of each unit, in millimetres a second squared or millimetres a second.
+_ACCELERATIONS = {"g": 9806.65, "mg": 9.80665, "m/s^2": 1000.0, "mm/s^2": 1.0, "in/s^2": 25.4}
+UNITS = _ACCELERATIONS | {"m/s": 1000.0, "mm/s": 1.0, "in/s": 25.4}
+BAND_HZ = (10, 1000)
+SLOWEST_RPM_FOR_ZONES = 600  # at or below it, the standard measures from 2 Hz
+
+# The boundaries A/B, B/C and C/D in mm/s. Group 1 is over 300 kW, and group 2 is 15 to 300 kW.
+ZONE_LIMITS = {
+    "group1-rigid": (2.3, 4.5, 7.1),
+    "group1-flexible": (3.5, 7.1, 11.0),
+    "group2-rigid": (1.4, 2.8, 4.5),
+    "group2-flexible": (2.3, 4.5, 7.1),
+}
+
+
+def unit_named(text: str) -> str | None:
+    """The key of `UNITS` that a spelling such as `G`, `m/s²` or `m/s2` means, if any."""
+    plain = text.lower().replace(" ", "").replace("²", "2").replace("^", "").replace("s/s", "s2")
+    return next((unit for unit in UNITS if unit.replace("^", "") == plain), None)
+
+
+def velocity_rms(recording: Recording) -> float | None:
+    """The RMS of the velocity from 10 to 1,000 Hz, in mm/s.
+
+    It is `None` if the recording has no `unit`, or is too short or too slowly sampled for the band.
+    """
+    signal, rate_hz = recording.signal, recording.sample_rate_hz
+    if not recording.unit or rate_hz < 2 * BAND_HZ[1] or len(signal) < 4 * rate_hz / BAND_HZ[0]:
+        return None
+    taper = np.hanning(len(signal)).astype(np.float32)
+    size = scipy.fft.next_fast_len(len(signal), real=True)
+    lines = scipy.fft.rfft((signal - signal.mean(dtype=float)).astype(np.float32) * taper, size)
+    hertz = scipy.fft.rfftfreq(size, 1 / rate_hz)
+    inside = (hertz >= BAND_HZ[0]) & (hertz <= BAND_HZ[1])
+    integrate = 2 * np.pi * hertz[inside] if recording.unit in _ACCELERATIONS else 1
+    power = np.sum((np.abs(lines[inside]) / integrate) ** 2)
+    return float(UNITS[recording.unit] * np.sqrt(2 * power / (size * np.sum(taper**2.0))))
+
+
+def severity(
+    recording: Recording, machine_class: str | None
+) -> tuple[float | None, str | None, str]:
+    """The velocity RMS, its zone for a key of `ZONE_LIMITS`, and a remark where one is due.
+
+    Zone A is as new, B may run for good, C for a limited time, and D does damage.
+    """
+    velocity = velocity_rms(recording)
+    if not machine_class:
+        return velocity, None, ""
+    if velocity is None:
+        return None, None, "A zone needs the signal's unit, and 0.4 s at 2,000 Hz or more."
+    if (recording.shaft_rpm or 0) <= SLOWEST_RPM_FOR_ZONES:
+        return velocity, None, f"Zones are given only above {SLOWEST_RPM_FOR_ZONES} rpm."
+    zone = "ABCD"[bisect_right(ZONE_LIMITS[machine_class], velocity)]
+    advice = {"C": "plan to find and mend the cause", "D": "find and mend the cause now"}
+    remark = f"The overall vibration is in zone {zone}: {advice[zone]}." if zone in advice else ""
+    return velocity, zone, remark
