@@ -1,6 +1,6 @@
 """What both papers' training shares: the optimiser, seeds, inference and the tensor type."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import keras
@@ -22,6 +22,22 @@ def initializers(seed: int) -> Iterator[keras.Initializer]:
 def fading_adam(learning_rate: float, steps: int) -> keras.Optimizer:
     """Adam with a rate that falls to zero, so that the last step is as good as any to stop at."""
     return keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(learning_rate, steps))
+
+
+def restarter(model: keras.Model) -> Callable[[], None]:
+    """A function that takes a compiled model and its optimizer back to their present state.
+
+    Training that model again is much quicker than tracing a new one's graph.
+    """
+    model.optimizer.build(model.trainable_variables)
+    variables = [*model.variables, *model.optimizer.variables]
+    values = [keras.ops.convert_to_numpy(each) for each in variables]
+
+    def restart() -> None:
+        for variable, value in zip(variables, values, strict=True):
+            variable.assign(value)
+
+    return restart
 
 
 def infer(model: keras.Model, inputs: np.ndarray, batch_size: int = 512) -> Any:

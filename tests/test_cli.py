@@ -1,6 +1,12 @@
 import json
+import os
+import subprocess
+import sys
 
+import numpy as np
 import pytest
+
+from bearing_tf.datasets import make_recording
 
 
 def test_demo_says_that_it_is_simulated_and_saves_a_figure(command, tmp_path):
@@ -38,3 +44,26 @@ def test_a_mistake_gets_one_line(command, args, hint):
     assert not out
     assert hint in err
     assert err.count("\n") == 1
+
+
+def test_an_unwritable_output_fails_before_the_work(command, tmp_path):
+    (tmp_path / "file").touch()
+    for line in (
+        ("train", tmp_path, "--output", tmp_path / "file/m.keras"),
+        ("diagnose", "absent.csv", "--rpm", 1800, "--report", tmp_path / "file/r.html"),
+        ("monitor", "absent", "--plot", tmp_path / "file/p.png"),
+        ("reproduce", "table", "rul", "--output", tmp_path / "file"),
+    ):
+        status, _, err = command(*line)
+        assert (status, "cannot write in" in err) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_odd_names_do_not_kill_the_output(tmp_path, options):
+    for name in ("Pumpe ä 泵.npy", os.fsdecode(b"caf\xe9.npy")):
+        np.save(tmp_path / name, make_recording().signal)
+    line = [sys.executable, "-m", "bearing_tf", "diagnose", tmp_path, "--rpm", "1800", *options]
+    line += ["--sample-rate", "25600", "--report", tmp_path / "r.html"]
+    out = subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": "ascii"}, text=True)
+    assert out.count(".npy") == 2

@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+import requests
 
 from bearing_tf.datasets.public.download import DownloadError, download
 
@@ -18,10 +19,20 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         script, starts = self.server.script, self.server.starts
         mood = script[min(len(starts), len(script) - 1)]
-        start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
+        start = int(self.headers.get("Range", "0").removeprefix("bytes=").rstrip("-"))
         starts.append(start)
         if mood == "busy":
             return self.send_error(503)
+        if mood in ("404", "416", "429"):
+            self.send_response(int(mood))
+            self.send_header("Retry-After", "7")
+            return self.end_headers()
+        if mood in ("notice", "unsized notice"):
+            self.send_response(200)
+            if mood == "notice":
+                self.send_header("Content-Length", "14")
+            self.end_headers()
+            return self.wfile.write(b"Quota exceeded")
         page = b"<html>Sign in</html>"
         body = {"no-ranges": BODY, "page": page, "wrong": BODY[::-1][start:], "endless": BODY * 3}
         body = body.get(mood, BODY[start:])
@@ -53,6 +64,39 @@ def test_the_file_arrives_whole(server, tmp_path, script):
     server.script = script
     assert download(server.url, tmp_path / "file.zip", **FILE).read_bytes() == BODY
     assert not (tmp_path / "file.zip.part").exists()
+
+
+@pytest.mark.parametrize("mood", ["416", "notice", "unsized notice"])
+@pytest.mark.parametrize("before", [[], ["cut"]])
+def test_an_error_answer_neither_sticks_nor_wipes_good_bytes(server, tmp_path, mood, before):
+    server.script = [*before, mood]
+    with pytest.raises(DownloadError):
+        download(server.url, tmp_path / "file.zip", retries=1, **FILE)
+    kept = b"".join(each.read_bytes() for each in tmp_path.glob("*.part"))
+    assert BODY.startswith(kept)
+    assert bool(kept) == bool(before)
+    server.script, server.starts = ["416", "no-ranges"], []
+    assert download(server.url, tmp_path / "file.zip", **FILE).read_bytes() == BODY
+
+
+def test_a_missing_file_is_not_asked_for_again_and_a_wait_is_honoured(
+    server, tmp_path, monkeypatch
+):
+    waits = []
+    monkeypatch.setattr("time.sleep", waits.append)
+    server.script = ["429", "404"]
+    with pytest.raises(DownloadError, match="404"):
+        download(server.url, tmp_path / "file.zip", **FILE)
+    assert (waits, len(server.starts)) == ([7], 2)
+
+
+def test_an_untrusted_certificate_is_named(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise requests.exceptions.SSLError("[SSL: CERTIFICATE_VERIFY_FAILED]")
+
+    monkeypatch.setattr(requests, "get", refuse)
+    with pytest.raises(DownloadError, match="certificate is not trusted"):
+        download("https://example.invalid/file.zip", tmp_path / "file.zip", **FILE)
 
 
 def test_a_later_call_resumes(server, tmp_path):

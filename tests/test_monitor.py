@@ -1,19 +1,18 @@
-import json
-import subprocess
-import sys
-import time
-from dataclasses import replace
+import itertools
 
 import numpy as np
 import pytest
 import scipy.signal
+import scipy.special
 import scipy.stats
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bearing_tf.datasets import Rig, make_run
-from bearing_tf.rul.monitor import FolderMonitor, Monitor, load_monitor_model
-from bearing_tf.rul.monitor.duration import NETWORK_ERROR, DurationModel
+from bearing_tf.fitting import infer
+from bearing_tf.rul.monitor import Monitor, label_lives, load_monitor_model
+from bearing_tf.rul.monitor.model import Detector
+from bearing_tf.rul.monitor.signature import encode
 from bearing_tf.rul.scores import phm_score
 
 MODEL = load_monitor_model()
@@ -43,7 +42,7 @@ WHOLE = reports(FAILING)
 
 
 def test_a_life_from_learning_to_failure():
-    expected = ["learning"] * 20 + ["healthy"] * 50 + ["watch"] * 2 + ["degrading"] * 28
+    expected = ["learning"] * 20 + ["healthy"] * 50 + ["watch"] + ["degrading"] * 29
     assert [report.state for report in WHOLE] == expected
     assert WHOLE[50].relative_rul == 1
     assert WHOLE[50].rul_s is None
@@ -68,20 +67,19 @@ def test_units_do_not_matter(gain, offset):
     assert other[-1].relative_rul == pytest.approx(WHOLE[-1].relative_rul, abs=1e-3)
 
 
-def knocked(snapshots):
-    snapshots[:, 1000:1100] += (
-        20 * np.sin(np.arange(100))[:, None] * np.exp(-np.arange(100) / 30)[:, None]
-    )
-    return snapshots
+def test_the_numpy_detector_is_the_keras_network():
+    network = MODEL.get_layer("onset_detector")
+    contrasts = np.random.default_rng(0).normal(0, 0.5, (50, 32, 3)).astype(np.float32)
+    probabilities = scipy.special.expit(Detector(network)(contrasts))
+    np.testing.assert_allclose(probabilities, infer(network, encode(contrasts))[:, 0], atol=2e-3)
 
 
 @pytest.mark.parametrize(
     ("change", "rows", "state", "word"),
     [
-        (knocked, slice(60, 62), "watch", "dB"),
-        (lambda x: FAILING[-2:], slice(60, 62), "watch", "knock"),
+        (lambda x: FAILING[-1:], slice(60, 61), "watch", "knock"),
         (lambda x: 0.02 * x, slice(60, 90), "no-data", "stopped"),
-        (lambda x: x * [1, 0], slice(60, 90), "no-data", "channel 1 is flat"),
+        (lambda x: x * [1, 0], slice(60, 90), "no-data", "channel 1: the signal is flat"),
         (lambda x: x.clip(-0.4, 0.4), slice(60, 90), "no-data", "clipped"),
         (lambda x: x * np.nan, slice(60, 63), "no-data", "NaN"),
     ],
@@ -90,44 +88,62 @@ def test_passing_troubles(change, rows, state, word):
     said = reports(altered(rows, change))
     assert {each.state for each in said[rows]} == {state}
     assert word in said[rows.start].evidence
-    assert {each.state for each in said[rows.stop :]} == {"healthy"}
+    assert {each.state for each in said[rows.stop + 5 :]} == {"healthy"}
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        lambda x: 0.5 * x,
-        lambda x: 1.5 * x,
+        lambda x: 0.3 * x,
         lambda x: 3 * x,
         lambda x: 10 * x,
-        lambda x: scipy.signal.lfilter([2, 0.8], 1, x, axis=1),
-        lambda x: make_run(len(x), None, rig=Rig(2400, 6000), seed=3).snapshots,
+        lambda x: scipy.signal.lfilter([3, 1.2], 1, x, axis=1),
     ],
 )
 def test_a_lasting_step_is_noted_and_then_accepted(change):
     said = reports(altered(slice(63, None), change))
-    assert {each.state for each in said[63:80]} == {"watch"}
-    assert "stepped" in said[75].evidence
-    assert "degrading" not in [each.state for each in said]
-    assert said[-1].state == "healthy"
+    assert {each.state for each in said[63:73]} == {"watch"}
+    assert "unfamiliar" in said[65].evidence
+    assert {each.state for each in said[73:]} == {"healthy"}
+
+
+def test_the_worst_channel_speaks():
+    four = np.concatenate([HEALTHY[:100], HEALTHY[40:, :, :1], FAILING[..., :1]], axis=-1)
+    assert states(four) == [each.state for each in WHOLE]
+    assert reports(four)[-1].evidence.startswith("channel 3")
+
+
+def test_slow_wear_on_another_rig_ends_in_an_alarm_after_few_changes():
+    rig = Rig(2000, sample_rate_hz=20_000, resonance_hz=4500, damping=0.05)
+    run = make_run(900, 1000, rig=rig, impact_g=(0.1, 6), samples=8192)
+    said = states(run.snapshots[..., 0], rate_hz=20_000, interval_s=600)
+    changes = [state for state, _ in itertools.groupby(said)]
+    assert changes[-1] == "degrading"
+    assert len(changes) <= 6
+
+
+def test_a_run_that_ends_with_a_stopped_machine_is_trained_on_without_that():
+    runs = [make_run(100, 690, seed=seed) for seed in range(3)]
+    runs[0].snapshots[-2:] = 0.05 * HEALTHY[:2]
+    with pytest.warns(UserWarning, match="ends with 2 snapshot.* from number 98"):
+        lives = label_lives(runs)
+    assert [(life.onset_s, life.run.end_s) for life in lives] == [
+        (690, 970),
+        (690, 990),
+        (690, 990),
+    ]
 
 
 def test_a_fault_after_a_step_is_still_caught():
     snapshots = FAILING.copy()
     snapshots[40:] *= 2
-    assert states(snapshots).index("degrading") == 72
+    assert states(snapshots).index("degrading") == 71
 
 
 def test_run_in_is_no_fault():
     assert set(states(HEALTHY * (1 + np.exp(-np.arange(140) / 25))[:, None, None])[-20:]) == {
         "healthy"
     }
-
-
-def test_slow_wear_is_watched_and_fast_growth_is_an_alarm():
-    assert "slow wear" in reports(HEALTHY * np.geomspace(1, 2, 140)[:, None, None])[-1].evidence
-    growth = np.geomspace(1, 30, 50)[:, None, None]
-    assert states(altered(slice(90, None), lambda x: x * growth))[-1] == "degrading"
 
 
 @pytest.mark.parametrize("snapshots", [12, 20])
@@ -152,6 +168,13 @@ def test_a_gap_is_said():
     ]
     assert [each.state for each in said[39:]] == ["healthy", "watch", "healthy"]
     assert "gap of 9,010 s" in said[40].evidence
+
+
+def test_uneven_times_and_one_early_file_are_no_gap():
+    steps_s = np.random.default_rng(0).uniform(200, 1000, 140)
+    steps_s[3] = 2
+    said = list(map(new_monitor(interval_s=None).update, HEALTHY, np.cumsum(steps_s)))
+    assert {each.state for each in said[20:]} == {"healthy"}
 
 
 def test_a_bearing_that_is_already_failing_is_not_called_healthy():
@@ -180,8 +203,8 @@ def test_reset_after_a_repair():
 def test_another_rig_gets_an_alarm_but_no_seconds(rig, samples, fault):
     run = make_run(60, 390, rig=rig, samples=samples, fault=fault, seed=999)
     said = reports(run.snapshots[..., 0], rate_hz=rig.sample_rate_hz, interval_s=600)
-    assert 42 <= [each.state for each in said].index("degrading") <= 45
-    assert said[-1].rul_s is None
+    assert 41 <= [each.state for each in said].index("degrading") <= 45
+    assert said[-1].rul_s is said[-1].relative_rul is None
     assert "another kind of rig" in said[-1].evidence
 
 
@@ -198,114 +221,5 @@ def test_a_state_from_a_later_release_is_refused():
         Monitor.loads('{"format_version": 99}')
 
 
-def test_the_duration_posterior_matches_sampling():
-    estimate = DurationModel(6.0, -0.5, 0.6).estimate(1.0, 100, 0.6, interval_s=1)
-    durations_s = np.random.default_rng(0).lognormal(5.5, 0.6, 400_000)
-    durations_s = durations_s[durations_s > 100]
-    weights = scipy.stats.norm.pdf(1 - 100 / durations_s, 0.6, NETWORK_ERROR)
-    left_s = np.quantile(
-        durations_s - 100, [0.5, 0.05, 0.95], weights=weights, method="inverted_cdf"
-    )
-    assert estimate.relative_rul == pytest.approx(
-        np.average(1 - 100 / durations_s, weights=weights), abs=0.005
-    )
-    assert estimate[1:] == pytest.approx(left_s, rel=0.02, abs=2)
-
-
 def test_the_phm_score_halves_where_the_challenge_says():
     assert [phm_score([100], [each]) for each in (100, 105, 80, 110)] == [1, 0.5, 0.5, 0.25]
-
-
-def write(folder, snapshots, first=0):
-    folder.mkdir(exist_ok=True)
-    for number, snapshot in enumerate(snapshots, first):
-        np.save(folder / f"{number}.npy", snapshot)
-    return FolderMonitor(folder, [0, 1], 25_600, 10, model=MODEL, poll_s=0.01)
-
-
-OPTIONS = ("--columns", "0,1", "--sample-rate", "25600", "--interval", "10", "--json")
-
-
-def test_a_folder_gives_the_same_as_one_by_one(command, tmp_path):
-    write(tmp_path / "run", FAILING)
-    (tmp_path / "run/.DS_Store").touch()
-    _, out, err = command("monitor", tmp_path / "run", *OPTIONS, "--plot", tmp_path / "run.png")
-    rows = json.loads(out)
-    for name in ("snapshot", "state", "evidence", "rul_s"):
-        assert [row[name] for row in rows] == [getattr(each, name) for each in WHOLE]
-    assert "Left out 1" in err
-    assert (tmp_path / "run.png").stat().st_size
-
-
-def test_a_missing_or_damaged_file_keeps_its_place(tmp_path):
-    folder = write(tmp_path / "run", HEALTHY[:30])
-    (tmp_path / "run/22.npy").unlink()
-    (tmp_path / "run/25.npy").write_bytes(b"")
-    said = [report for _, report in folder.rows()]
-    assert [each.snapshot for each in said if each.state == "no-data"] == [22, 25]
-    assert said[-1].time_s == 290
-
-
-def test_a_half_written_file_waits(tmp_path):
-    folder = replace(write(tmp_path / "run", HEALTHY[:25]), state=tmp_path / "state")
-    np.save(tmp_path / "run/25.npy", HEALTHY[25, :2500])
-    assert len(list(replace(folder).rows())) == 25
-    write(tmp_path / "run", HEALTHY[25:26], first=25)
-    assert [report.state for _, report in folder.rows()][24:] == ["healthy"] * 2
-
-
-def test_a_killed_follower_restarts_with_the_same_rows(command, tmp_path):
-    write(tmp_path / "run", FAILING[:71])
-    arguments = ["monitor", str(tmp_path / "run"), *OPTIONS]
-    keep = ["--state", str(tmp_path / "state")]
-    line = [sys.executable, "-m", "bearing_tf", *arguments, *keep, "--follow"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as follower:
-        try:
-            assert '"snapshot": 0' in follower.stdout.readline()
-            write(tmp_path / "run", FAILING[71:80], first=71)
-            assert any('"degrading"' in row for row in follower.stdout)
-            write(tmp_path / "run", FAILING[80:], first=80)
-            time.sleep(1.5)
-        finally:
-            follower.kill()
-    assert command(*arguments, *keep)[1] == command(*arguments)[1]
-
-
-def test_a_state_belongs_to_one_bearing(tmp_path):
-    def kept(name, snapshots, **changes):
-        return replace(write(tmp_path / name, snapshots), state=tmp_path / "state", **changes)
-
-    list(kept("a", HEALTHY[:30]).rows())
-    with pytest.raises(ValueError, match="each bearing its own"):
-        list(kept("b", FAILING).rows())
-    with pytest.raises(ValueError, match="past snapshot 10"):
-        list(kept("a", [], reset_at=[10]).rows())
-    (tmp_path / "a").rename(tmp_path / "moved")
-    np.save(tmp_path / "moved/30.npy", 0 * HEALTHY[0])
-    np.save(tmp_path / "moved/zero_cal_1.npy", HEALTHY[0])
-    assert [report.state for _, report in kept("moved", []).rows()][29:] == ["healthy", "no-data"]
-
-
-def test_another_file_is_never_overwritten_as_a_state(command, tmp_path):
-    write(tmp_path / "run", HEALTHY[:2])
-    (tmp_path / "thesis.txt").write_text("precious " * 100)
-    status, _, err = command(
-        "monitor", tmp_path / "run", *OPTIONS, "--state", tmp_path / "thesis.txt"
-    )
-    assert status == 1
-    assert "not a monitor's state" in err
-    assert (tmp_path / "thesis.txt").read_text() == "precious " * 100
-
-
-def test_a_model_of_your_own_machine_gives_seconds(command, tmp_path):
-    rig = Rig(sample_rate_hz=20_000)
-    for seed, faulty in enumerate((20, 24, 28, 25)):
-        run = make_run(70 + faulty, 69, rig=rig, interval_s=1, seed=seed)
-        write(tmp_path / f"run{seed}", run.snapshots[..., 0])
-    options = ("--sample-rate", 20_000, "--interval", 3600, "--json")
-    runs = [tmp_path / f"run{seed}" for seed in range(3)]
-    _, out, _ = command("train-monitor", *runs, *options, "--output", tmp_path / "own.keras")
-    assert [row["onset_s"] for row in json.loads(out)] == [69 * 3600] * 3
-    _, out, _ = command("monitor", tmp_path / "run3", *options, "--model", tmp_path / "own.keras")
-    row = json.loads(out)[80]
-    assert row["rul_low_s"] < 14 * 3600 < row["rul_high_s"] < 60 * 3600

@@ -64,10 +64,10 @@ def test_a_file_saved_again_reads_the_same(folder, change):
 
 
 DAMAGE = {
-    "has 0 rows": lambda text: "",
+    "no table": lambda text: "",
     "has 2559 rows": lambda text: text.split("\n", 1)[1],
     "has 5120 rows": lambda text: text * 2,
-    "is damaged": lambda text: text[:-3] + "x\n",
+    "among the numbers": lambda text: text[:-3] + "x\n",
     "holds NaN": lambda text: text.rsplit(",", 1)[0] + ",nan\n",
     "bytes": lambda text: text * 20,
 }

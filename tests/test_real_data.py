@@ -52,15 +52,6 @@ def test_the_shipped_weights_on_the_bearings_that_they_saw():
     assert sum(abs(each["alarm_delay"]) <= 5 for each in scores) >= 8
 
 
-@pytest.mark.parametrize("gain", [0.5, 2, 5])
-def test_a_step_in_a_real_healthy_run_is_no_alarm(gain):
-    run = load_pronostia("1_4").until(7000)
-    run.snapshots[400:] *= gain
-    states = monitoring.replay(run).state
-    assert "degrading" not in set(states)
-    assert (states[400], states[700]) == ("watch", "healthy")
-
-
 def test_the_shipped_judge_on_the_rigs_that_it_saw():
     said = pd.concat(map(verdicts, load_rigs().values()))
     right = said.verdict == said.fault

@@ -18,7 +18,7 @@ ROWS = [
     {"fitting"},
     {"layers"},
     {"rul", "diagnosis"},  # one row, so that neither imports the other
-    {"experiments"},
+    {"experiments", "alarms"},
     {"plots"},
     {"cli", "course"},
     {"__main__", "__init__"},

@@ -1,6 +1,7 @@
 """The `bearing-tf` command. A subcommand imports what it needs only when it runs."""
 
 import argparse
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -22,6 +23,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. A user's mistake becomes one line and a non-zero status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a character of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = build_parser().parse_args(argv)
     prepare_tensorflow()
     try:
@@ -33,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except (ValueError, OSError, ModuleNotFoundError) as error:
         note(f"bearing-tf: {error}")
+        return 1
+    except MemoryError:
+        note("bearing-tf: this computer has too little memory for that input; split it")
         return 1
     except KeyboardInterrupt:
         return 130

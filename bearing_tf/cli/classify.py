@@ -10,6 +10,7 @@ from bearing_tf.cli.files import (
     defaults_of,
     each_file,
     note_strays,
+    read,
 )
 
 
@@ -37,7 +38,7 @@ def train(args: Namespace) -> None:
     """Train a fault classifier on your labelled recordings, and score it on held-out ones."""
     from bearing_tf.datasets.files.manifest import entries_of_classes, read_manifest
 
-    if os.path.isdir(args.source):
+    if os.path.isdir(os.path.expanduser(args.source)):
         entries, strays = entries_of_classes(args.source, defaults_of(args))
         note_strays(strays)
     else:
@@ -45,7 +46,7 @@ def train(args: Namespace) -> None:
     recordings, problems = [], []
     for entry in entries:
         try:
-            recordings.append(entry.read())
+            recordings.append(read(entry))
         except (ValueError, OSError) as error:
             problems.append(str(error))
     if lost := {entry.label for entry in entries} - {each.fault for each in recordings}:
@@ -85,7 +86,7 @@ def classify(args: Namespace) -> int:
     model = load_model(args.model, KIND)
     rows = [
         {"file": entry.file} | (found or {"label": None, "error": error})
-        for entry, found, error in each_file(args, lambda e: own_data.classify(model, e.read()))
+        for entry, found, error in each_file(args, lambda e: own_data.classify(model, read(e)))
     ]
     failures = sum("error" in row for row in rows)
     if failures < len(rows):

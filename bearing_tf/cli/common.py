@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 import sys
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+_OPTIONS = {"sample_rate_hz": "--sample-rate", "columns": "--columns", "interval_s": "--interval"}
 Commands = Any  # what `add_subparsers` returns has no public name
 
 
@@ -32,15 +36,37 @@ def add_command(commands: Commands, name: str, run: Callable) -> argparse.Argume
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--sample-rate", type=positive, metavar="HZ", help="if the files do not tell"
+        "--sample-rate", type=positive, metavar="HZ", help="if the files do not state it"
     )
     parser.add_argument("--columns", type=names, metavar="C", help="names, or numbers from 0")
 
 
-def model_path(text: str) -> str:
-    if not text.endswith(".keras"):
-        raise argparse.ArgumentTypeError(f"must end in .keras, not {text!r}")
-    return text
+def output_folder(text: str) -> str:
+    """A folder that can be written to, or made. This is found out before any work is done."""
+    path = Path(text).expanduser().absolute()
+    try:
+        nearest = next(each for each in (path, *path.parents) if each.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot write in {text}: {error.strerror}") from None
+    return os.path.expanduser(text)
+
+
+def output_ending(*suffixes: str) -> Callable[[str], str]:
+    """A file that can be written, with one of these endings, so that no slip overwrites data."""
+
+    def output_file(text: str) -> str:
+        path = Path(text).expanduser()
+        if path.suffix.lower() not in suffixes or path.suffix == ".KERAS" or path.is_dir():
+            raise argparse.ArgumentTypeError(f"must be a file ending in {' or '.join(suffixes)}")
+        output_folder(str(path.parent))
+        return str(path)
+
+    return output_file
+
+
+model_path = output_ending(".keras")
+figure_path = output_ending(".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
 
 def count(text: str) -> int:
@@ -59,9 +85,16 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
+def printable(text: str) -> str:
+    """With options in place of Python's arguments, and no bytes of a file name that are not text."""
+    for argument, option in _OPTIONS.items():
+        text = text.replace(f"`{argument}`", option)
+    return text.encode(errors="backslashreplace").decode()
+
+
 def note(message: str) -> None:
     """Say something that is not the result."""
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def show(
@@ -70,16 +103,15 @@ def show(
     """Print the rows as JSON, or their readable form as a table."""
     if args.json:
         print(rows.to_json(orient="records"))
-    else:
-        table = rows if readable is None else readable
-        cells = [list(table.columns), *table.astype(object).where(table.notna(), "-").to_numpy()]
-        widths = [max(len(str(cell)) for cell in column) for column in zip(*cells, strict=True)]
-        for row in cells:
-            print("  ".join(map(str.ljust, map(str, row), widths)).rstrip())
+        return
+    table = rows if readable is None else readable
+    text = table.astype(object).where(table.notna(), "-").astype(str)
+    aligned = text.apply(lambda column: column.str.ljust(max(len(column.name), *column.str.len())))
+    print(*map(str.rstrip, aligned.to_string(index=False, justify="left").splitlines()), sep="\n")
 
 
 def save_figure(ax: Axes, path: str) -> None:
     from bearing_tf.storage import atomic_path
 
     with atomic_path(path) as scratch:
-        ax.figure.figure.savefig(scratch, dpi=110, format=scratch.suffix[1:] or "png")
+        ax.figure.figure.savefig(scratch, dpi=110, format=scratch.suffix[1:].lower())

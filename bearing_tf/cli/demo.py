@@ -2,12 +2,14 @@
 
 from argparse import Namespace
 
-from bearing_tf.cli.common import Commands, add_command, note, save_figure, show
+from bearing_tf.cli.common import Commands, add_command, figure_path, note, save_figure, show
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "demo", demo)
-    parser.add_argument("--figure", default="demo.png", help="where to save it (demo.png)")
+    parser.add_argument(
+        "--figure", type=figure_path, default="demo.png", help="where to save it (demo.png)"
+    )
 
 
 def demo(args: Namespace) -> None:

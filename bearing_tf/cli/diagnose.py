@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from bearing_tf.cli.common import Commands, add_command, show
+from bearing_tf.cli.common import Commands, add_command, output_ending, show
 from bearing_tf.cli.files import add_files, each_file
 
 if TYPE_CHECKING:
@@ -25,15 +25,18 @@ def register(commands: Commands) -> None:
         metavar="CLASS",
         help="for an ISO 20816-3 zone: group1-rigid, group1-flexible, group2-rigid, group2-flexible",
     )
-    parser.add_argument("--report", metavar="FILE.html", help="write a page that shows why")
+    parser.add_argument(
+        "--report",
+        type=output_ending(".html", ".htm"),
+        metavar="FILE.html",
+        help="write a page that shows why",
+    )
 
 
 def diagnose(args: Namespace) -> int:
     """Name the fault in each recording from its speed and geometry; needs no training."""
     if not (args.manifest or args.rpm):
         raise ValueError("Give --rpm, or a --manifest with a column `rpm`.")
-    if args.report and not args.report.lower().endswith((".html", ".htm")):
-        raise ValueError(f"--report must end in .html, or it would overwrite {args.report}.")
     import pandas as pd
 
     from bearing_tf.diagnosis.envelope import diagnose_channels

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from bearing_tf.cli.common import Commands, add_command, show
+from bearing_tf.cli.common import Commands, add_command, output_folder, show
 
 
 def register(commands: Commands) -> None:
@@ -13,7 +13,9 @@ def register(commands: Commands) -> None:
         help="pronostia, cwru, mfpt, hit_sm, or another name of the package bearing-datasets",
     )
     parser = add_command(commands, "pack", pack)
-    parser.add_argument("destination", help="becomes a data folder for BEARING_TF_DATA")
+    parser.add_argument(
+        "destination", type=output_folder, help="becomes a data folder for BEARING_TF_DATA"
+    )
 
 
 def download(args: Namespace) -> None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
-from bearing_tf.cli.common import add_reader_options, note, positive
+from bearing_tf.cli.common import add_reader_options, note, positive, printable
 
 if TYPE_CHECKING:
     from bearing_tf.datasets.files.manifest import Entry
+    from bearing_tf.signals import Recording
 
 Result = TypeVar("Result")
 
@@ -50,6 +52,11 @@ def defaults_of(args: Namespace) -> Entry:
     return entry
 
 
+def read(entry: Entry) -> Recording:
+    """An entry's one channel, under a name that tables can hold."""
+    return replace(entry.read(), name=printable(entry.file))
+
+
 def note_strays(strays: int) -> None:
     if strays:
         note(f"Left out {strays} file(s) that are not recordings.")
@@ -68,8 +75,9 @@ def each_file(
     if not entries:
         raise ValueError("There is no recording to read; name files, a folder or a --manifest.")
     for entry in entries:
+        shown = replace(entry, file=printable(entry.file))
         try:
-            yield entry, judge(entry), None
+            yield shown, judge(entry), None
         except (ValueError, OSError) as error:
             note(f"bearing-tf: {error}")
-            yield entry, None, str(error)
+            yield shown, None, printable(str(error))

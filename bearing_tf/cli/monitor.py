@@ -11,22 +11,30 @@ from bearing_tf.cli.common import (
     add_command,
     add_reader_options,
     count,
+    figure_path,
     model_path,
     note,
     positive,
+    printable,
     save_figure,
     show,
 )
+from bearing_tf.cli.files import add_machine_options, defaults_of
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "monitor", monitor)
-    parser.add_argument("folder", help="one file for each snapshot")
-    add_reader_options(parser)
+    parser.add_argument(
+        "folder", help="one file for each snapshot; or a pattern, as 'pump/ch1_*.csv'"
+    )
+    add_machine_options(parser)
     parser.add_argument("--interval", type=positive, metavar="S", help="seconds between snapshots")
     parser.add_argument("--model", metavar="FILE", help="from train-monitor (the shipped one)")
     parser.add_argument(
-        "--healthy", type=_period, metavar="FIRST:LAST", help="snapshots known to be"
+        "--healthy",
+        type=_period,
+        metavar="FIRST:LAST",
+        help="snapshots that you know to be healthy",
     )
     parser.add_argument(
         "--reset-at",
@@ -34,14 +42,16 @@ def register(commands: Commands) -> None:
         action="append",
         default=[],
         metavar="N",
-        help="first after a repair",
+        help="the first snapshot after a repair",
     )
     parser.add_argument("--follow", action="store_true", help="wait for new files; Ctrl-C ends it")
     parser.add_argument("--state", metavar="FILE", help="keep the state here, and resume from it")
-    parser.add_argument("--plot", metavar="FILE", help="draw the result, as PNG, PDF or SVG")
+    parser.add_argument(
+        "--plot", type=figure_path, metavar="FILE", help="draw the result, as PNG, PDF or SVG"
+    )
 
     parser = add_command(commands, "train-monitor", train_monitor)
-    parser.add_argument("folders", nargs="*", help="runs to failure; none for the 12 of PRONOSTIA")
+    parser.add_argument("folders", nargs="*", help="runs to failure; by default PRONOSTIA's 17")
     add_reader_options(parser)
     parser.add_argument("--interval", type=positive, metavar="S", help="seconds between snapshots")
     parser.add_argument("--output", type=model_path, required=True, metavar="FILE.keras")
@@ -57,9 +67,13 @@ def _period(text: str) -> tuple[int, int]:
 
 def monitor(args: Namespace) -> None:
     """Report each snapshot's state and remaining life, from the snapshots before it alone."""
+    machine = defaults_of(args).facts()
+    if bool(machine["shaft_rpm"]) != bool(machine["orders"]):
+        raise ValueError("To name a fault, give both --rpm and --bearing, --orders or --geometry.")
+    from bearing_tf.alarms import name_faults
     from bearing_tf.rul.monitor import FolderMonitor
 
-    rows = FolderMonitor(
+    folder = FolderMonitor(
         args.folder,
         columns=args.columns,
         sample_rate_hz=args.sample_rate,
@@ -70,14 +84,16 @@ def monitor(args: Namespace) -> None:
         state=args.state,
         follow=args.follow,
         notify=note,
-    ).rows()
+    )
+    rows = name_faults(folder, machine["shaft_rpm"], machine["orders"])
     if args.follow:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     drawn, printed = [], False
     try:
         with suppress(*[KeyboardInterrupt] * args.follow):
-            for file, report in rows:
-                row = report._asdict() | {"file": file}
+            for file, report, fault in rows:
+                row = report._asdict() | {"file": file, "fault": fault}
+                row["evidence"] = printable(report.evidence)
                 text = json.dumps(row) if args.json else _line(row)
                 opening = (",\n" if printed else "[") if args.json else "" if printed else _HEADER
                 print(opening + text, end="" if args.json else "\n", flush=args.follow)
@@ -124,6 +140,6 @@ def train_monitor(args: Namespace) -> None:
         note(f"Left out: {problem}")
     lives = label_lives(runs, args.seed) if runs else list(load_lives().values())
     save_model(train_monitor_model(lives, args.seed), args.output)
-    rows = [(life.run.name, life.onset_s, life.run.end_s) for life in lives]
+    rows = [(printable(life.run.name), life.onset_s, life.run.end_s) for life in lives]
     show(args, pd.DataFrame(rows, columns=["run", "onset_s", "end_s"]))
     note(f"Saved {args.output}")

@@ -5,7 +5,16 @@ from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from bearing_tf.cli.common import Commands, add_command, count, names, note, show
+from bearing_tf.cli.common import (
+    Commands,
+    add_command,
+    count,
+    names,
+    note,
+    output_ending,
+    output_folder,
+    show,
+)
 
 
 def register(commands: Commands) -> None:
@@ -37,12 +46,20 @@ def register(commands: Commands) -> None:
     parser.add_argument("--front-end", choices=["spectrum", "raw"], default="spectrum")
 
     parser = add_command(experiments, "judge", judge)
-    parser.add_argument("--output", default="judge.npz", metavar="FILE.npz")
+    parser.add_argument(
+        "--output", type=output_ending(".npz"), default="judge.npz", metavar="FILE.npz"
+    )
     parser.add_argument("--jobs", type=count, default=2, help="processes to use (2)")
 
     parser = add_command(experiments, "table", table)
     parser.add_argument("name", nargs="+", help="such as rul or rul-tuning, or all")
-    parser.add_argument("--output", default=".", metavar="FOLDER", help="where to write NAME.csv")
+    parser.add_argument(
+        "--output",
+        type=output_folder,
+        default=".",
+        metavar="FOLDER",
+        help="where to write NAME.csv",
+    )
     parser.add_argument("--jobs", type=count, default=2, help="processes to use (2)")
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import multimode
 from typing import Any
 
@@ -32,6 +33,7 @@ from bearing_tf.signals import Recording
 FOLDS = 3
 STEPS = 200  # at least, however few the windows
 WINDOWS = 60  # from each recording, so that a long one weighs no more than a short one
+_BLOCK = 20_000_000  # samples classified at a time, to bound the memory
 
 
 def train_on(
@@ -137,11 +139,16 @@ def classify(model: keras.Model, recording: Recording) -> dict[str, Any]:
         The `label`; `agreement`, the share of the windows that the network gives that class, or its
         likeliest for an `unsure`; and the `reason` for an `unsure`.
     """
-    windows = cut_windows([recording], cut=cut_of(model))
-    probabilities, classes = predict_proba(model, windows), np.array(classes_of(model))
+    classes, known, parts, heard_parts = np.array(classes_of(model)), known_of(model), [], []
+    for signal in np.array_split(recording.signal, len(recording.signal) // _BLOCK + 1):
+        windows = cut_windows([replace(recording, signal=signal)], cut=cut_of(model))
+        parts.append(predict_proba(model, windows))
+        heard_parts += windows.known()
+    probabilities = np.concatenate(parts)
     likeliest = str(classes[probabilities.mean(axis=0).argmax()])
-    (heard,) = windows.known()
-    label, reason = _checked(likeliest, heard, known_of(model)), None
+    answers = {_checked(likeliest, each, known): each for each in heard_parts}
+    label, reason = next(iter(answers)) if len(answers) == 1 else None, None
+    heard = answers.get(None, heard_parts[0])
     if label is None:
         reason = "It is unlike every training recording: another machine, sensor, speed or fault."
         if heard.verdict:

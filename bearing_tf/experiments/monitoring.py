@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from bearing_tf.datasets import load_benchmark_run, load_onsets
-from bearing_tf.experiments.rul import SOURCES, TARGETS, VALIDATION
 from bearing_tf.experiments.sweep import Row
 from bearing_tf.rul.labels import degrading
 from bearing_tf.rul.monitor import Life, Monitor, rivals, train_monitor_model
+from bearing_tf.rul.monitor.trust import measure
 from bearing_tf.rul.scores import mse_scores
 from bearing_tf.signals import Run
 
-BEARINGS = tuple(sorted((*SOURCES, *TARGETS.values(), *VALIDATION)))
+BEARINGS = tuple(load_onsets().index)
+EARLY_LIFE = 0.75  # the share of a run that counts as healthy without an onset label
 
 
 def load_lives(bearings: Sequence[str] = BEARINGS, *, simulated: bool = False) -> dict[str, Life]:
@@ -29,7 +30,9 @@ def load_lives(bearings: Sequence[str] = BEARINGS, *, simulated: bool = False) -
 def replay(run: Run, model: keras.Model | None = None) -> pd.DataFrame:
     """A new monitor's report on each snapshot of a run, in order."""
     monitor = Monitor(run.sample_rate_hz, model=model)
-    reports = pd.DataFrame(map(monitor.update, run.snapshots, run.times_s))
+    blocks = (list(run.snapshots[at : at + 32]) for at in range(0, len(run), 32))
+    measured = (each for block in blocks for each in measure(block, run.sample_rate_hz))
+    reports = pd.DataFrame(map(monitor.report_on, measured, run.times_s))
     return reports.astype(dict.fromkeys(reports.columns[4:], float))
 
 
@@ -43,14 +46,25 @@ def score_reports(reports: pd.DataFrame, life: Life) -> Row:
         "coverage": left_s.between(given.rul_low_s, given.rul_high_s).mean(),
         "width_s": (given.rul_high_s - given.rul_low_s).mean(),
         "with_interval": len(given) / len(late),
+        "watch_share": (reports.state[: int(EARLY_LIFE * len(reports))] == "watch").mean(),
+        "last_relative_rul": reports.relative_rul.iloc[-1],
     }
 
 
 def _score(prediction: np.ndarray, alarm: np.ndarray, life: Life) -> Row:
-    """`alarm_delay` is in snapshots, from the last healthy one to the very first alarm."""
-    last_healthy = len(life.run) - len(life.faulty) - 1
-    delay = alarm.argmax() - last_healthy if alarm.any() else np.nan
-    return mse_scores(prediction, life.run, life.onset_s) | {"alarm_delay": delay}
+    """Scores of any method with an alarm.
+
+    `alarm_delay` is in snapshots, from the last healthy one to the very first alarm. Two need no
+    onset label: `warning_s`, for how long the alarm had stood at the end, and `alarm_share`, the
+    share of the early life under alarm.
+    """
+    run = life.run
+    standing = len(run) - np.append(alarm[::-1], False).argmin()
+    return mse_scores(prediction, run, life.onset_s) | {
+        "alarm_delay": alarm.argmax() - life.last_healthy if alarm.any() else np.nan,
+        "warning_s": run.end_s - run.times_s[standing] if alarm[-1] else np.nan,
+        "alarm_share": alarm[: int(EARLY_LIFE * len(run))].mean(),
+    }
 
 
 def hold_out(
@@ -62,7 +76,7 @@ def hold_out(
     """Train on the other lives, or those named, and score each method on the held-out ones.
 
     The constant is given the true onset. The clock and the exponential fit start at the monitor's
-    alarm; the three-sigma rule raises its own, and then runs the clock.
+    alarm; the three-sigma rule and the CUSUM on levels raise their own, and then run the clock.
     """
     training = [lives[name] for name in trained_on or lives if name not in held_out]
     model = train_monitor_model(training, seed)
@@ -72,20 +86,20 @@ def hold_out(
     for name in held_out:
         life, run = lives[name], lives[name].run
         reports = replay(run, model)
-        alarm, sigma_alarm = (
-            (reports.state == "degrading").to_numpy(),
-            rivals.three_sigma_alarm(run),
-        )
+        alarm = (reports.state == "degrading").to_numpy()
+        own_alarms = {
+            "three-sigma": rivals.three_sigma_alarm(run),
+            "level-cusum": rivals.level_cusum_alarm(life, training),
+        }
         constant = np.where(degrading(run, life.onset_s), 0.5, 1)
         scores = {
             "monitor": score_reports(reports, life),
             "constant": mse_scores(constant, run, life.onset_s),
             "clock": _score(rivals.countdown(run, alarm, duration_s), alarm, life),
             "exponential": _score(rivals.exponential_fit(run, alarm, ratio), alarm, life),
-            "three-sigma": _score(
-                rivals.countdown(run, sigma_alarm, duration_s), sigma_alarm, life
-            ),
         }
+        for method, own in own_alarms.items():
+            scores[method] = _score(rivals.countdown(run, own, duration_s), own, life)
         rows += [{"bearing": run.name, "method": m, "seed": seed} | s for m, s in scores.items()]
     return rows
 
@@ -98,6 +112,11 @@ def headline(table: pd.DataFrame) -> pd.DataFrame:
         mse_degradation=("mse_degradation", "mean"),
         on_time=("on_time", "sum"),
         early_or_never=("early_or_never", "sum"),
+        warned=("warning_s", "count"),
+        warning_s=("warning_s", "median"),
+        alarm_share=("alarm_share", "mean"),
+        watch_share=("watch_share", "mean"),
+        last_relative_rul=("last_relative_rul", "mean"),
         coverage=("coverage", "mean"),
         with_interval=("with_interval", "mean"),
         width_s=("width_s", "mean"),

@@ -7,6 +7,7 @@ import pandas as pd
 from bearing_tf.datasets import load_cwru
 from bearing_tf.diagnosis.classifier import MODELS
 from bearing_tf.experiments import (
+    challenge,
     diagnosis,
     judge_cases,
     judge_scores,
@@ -101,6 +102,12 @@ def _monitor_cases() -> pd.DataFrame:
     return sweep(monitoring.hold_out, monitoring.load_lives(), grid, resume=True)
 
 
+def _challenge() -> pd.DataFrame:
+    return sweep(
+        challenge.answer, challenge.load_challenge(), combinations(seed=SEEDS), resume=True
+    )
+
+
 def _envelope() -> pd.DataFrame:
     rigs = judge_cases.load_rigs()
     data = rigs, judge_cases.simulated_cases(), judge_scores.scored_cases(rigs)
@@ -127,6 +134,7 @@ TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "leakage": _leakage,
     "monitor": _monitor,
     "monitor-cases": _monitor_cases,
+    "challenge": _challenge,
     "envelope": _envelope,
     "rig-pairs": _rig_pairs,
 }

@@ -49,6 +49,7 @@ def facts_of(model: keras.Model, kind: str) -> dict[str, Any]:
 
 def load_model(path: PathLike, kind: str) -> keras.Model:
     """Open a `.keras` file of this kind, in Keras's safe mode."""
+    path = Path(path).expanduser()
     # Keras would take other suffixes for its legacy formats, which can run code.
     if Path(path).suffix != ".keras" or not zipfile.is_zipfile(path):
         raise ValueError(f"{path} is missing, or is not a whole .keras file.")

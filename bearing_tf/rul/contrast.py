@@ -1,10 +1,11 @@
 """What stage 1 looks at and learns from: a spectrum, against the same machine a while before."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from bearing_tf.signals import Run, band_levels, rms
+from bearing_tf.signals import Run, band_levels, overall_rms
 from bearing_tf.signals.features import running_median
 
 MEMORY = 120  # snapshots in the reference; slower drift than this is not a fault
@@ -21,13 +22,27 @@ def recent_levels(levels: np.ndarray) -> np.ndarray:
     return np.repeat(medians, REFRESH, axis=0)[: len(levels)]
 
 
+def until_stopped(run: Run) -> Run:
+    """The run without any last snapshots at under half its usual RMS, which a warning names."""
+    level = overall_rms(run.snapshots)
+    last = np.flatnonzero(level >= np.quantile(level, 0.25) / LOUD)[-1]
+    if last == len(run) - 1:
+        return run
+    warnings.warn(
+        f"{run.name} ends with {len(run) - 1 - last} snapshot(s) of a stopped machine, from number "
+        f"{last + 1} at {run.times_s[last + 1]:,.0f} s on; they are left out.",
+        stacklevel=2,
+    )
+    return run.until(run.times_s[last])
+
+
 def plain_snapshots(run: Run) -> tuple[np.ndarray, np.ndarray]:
     """Which snapshots are plainly normal and which plainly faulty, judged by RMS alone.
 
     Plainly faulty is the last stretch of a run if it stays `LOUD` times above the usual RMS, its
     lower quartile. Plainly normal is what comes `MARGIN` snapshots or more before that.
     """
-    level = running_median(np.linalg.norm(rms(run.snapshots), axis=1), 5)
+    level = running_median(overall_rms(run.snapshots), 5)
     loud = level > LOUD * np.quantile(level, 0.25)
     first_faulty = len(run) - loud[::-1].argmin()
     index = np.arange(len(run))

@@ -8,7 +8,7 @@ from keras import layers
 
 from bearing_tf.fitting import fading_adam, infer, initializers
 from bearing_tf.layers.facts import Facts, facts_of
-from bearing_tf.rul.contrast import MEMORY, recent_levels, training_examples
+from bearing_tf.rul.contrast import MEMORY, recent_levels, training_examples, until_stopped
 from bearing_tf.rul.labels import Problem, check_alike, check_input, input_facts
 from bearing_tf.signals import Run, band_levels
 from bearing_tf.signals.features import running_median
@@ -34,6 +34,7 @@ def build_classifier(input_shape: tuple[int, ...], facts: dict, seed: int = 0) -
 def train_onset_detector(runs: Sequence[Run], seed: int = 0) -> keras.Model:
     """Train the classifier on the plainly normal and plainly faulty snapshots of these runs."""
     check_alike(runs)
+    runs = list(map(until_stopped, runs))
     examples, labels = training_examples(runs, STEPS * BATCH // 4, np.random.default_rng(seed))
     detector = build_classifier(examples.shape[1:], input_facts(runs[0]), seed)
     detector.compile(fading_adam(3e-3, STEPS), "binary_crossentropy")
@@ -56,6 +57,7 @@ def find_onset(detector: keras.Model, run: Run) -> float | None:
     growing; of those further apart, the last one marks the final stage.
     """
     check_input(run, facts_of(detector, KIND))
+    run = until_stopped(run)
     levels = band_levels(run.snapshots)
     recent = recent_levels(levels)
 
@@ -78,6 +80,7 @@ def find_onset(detector: keras.Model, run: Run) -> float | None:
 
 def label_runs(sources: Sequence[Run], target: Run, seed: int = 0) -> Problem:
     """All of stage 1: train on the sources, then find every run's onset."""
+    sources = list(map(until_stopped, sources))
     detector = train_onset_detector(sources, seed)
     onsets_s = [find_onset(detector, run) for run in sources]
     return Problem(sources, onsets_s, target, find_onset(detector, target))

@@ -20,7 +20,7 @@ def mse_scores(prediction: np.ndarray, run: Run, true_onset_s: float | None) -> 
     }
 
 
-def phm_score(true_rul_s: np.ndarray, predicted_rul_s: np.ndarray) -> float:
+def phm_score(true_rul_s: np.ndarray, predicted_rul_s: np.ndarray | float) -> float:
     """The IEEE PHM 2012 challenge's score: 1 at best, and harsher on hope than on caution.
 
     A prediction's score halves for each 5% that it is too long, or each 20% that it is too short.

@@ -2,8 +2,9 @@
 
 from bearing_tf.signals.data import Recording, Run
 from bearing_tf.signals.envelope import envelope_spectrum
-from bearing_tf.signals.features import FEATURE_NAMES, is_clipped, plain_features, rms
+from bearing_tf.signals.features import FEATURE_NAMES, overall_rms, plain_features, rms
 from bearing_tf.signals.geometry import BEARINGS, FAULTS, FaultOrders
+from bearing_tf.signals.quality import is_clipped
 from bearing_tf.signals.spectra import band_levels
 from bearing_tf.signals.windows import add_noise, band_limit
 
@@ -19,6 +20,7 @@ __all__ = [
     "band_limit",
     "envelope_spectrum",
     "is_clipped",
+    "overall_rms",
     "plain_features",
     "rms",
 ]

@@ -25,6 +25,11 @@ def rms(snapshots: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.moveaxis(snapshots, 1, -1)).std(axis=-1)  # far faster last
 
 
+def overall_rms(snapshots: np.ndarray) -> np.ndarray:
+    """The RMS of all channels together: `(snapshots, samples, channels)` to `(snapshots,)`."""
+    return np.linalg.norm(rms(snapshots), axis=1)
+
+
 def running_median(values: np.ndarray, width: int) -> np.ndarray:
     """A centred median, mirrored at the ends. SciPy 1.15's own can crash the process."""
     padded = np.pad(values, width // 2, "reflect")
@@ -65,11 +70,3 @@ def _features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
             -(share * np.log(share)).sum(axis=1),
         ]
     )
-
-
-def is_clipped(signal: np.ndarray) -> bool:
-    """Whether samples pile up at the very top or bottom, as they do at a sensor's limit."""
-    top, bottom = signal.max(), signal.min()
-    at_limit = np.count_nonzero((signal == top) | (signal == bottom))
-    inside = len(signal) - at_limit
-    return bool(at_limit > max(8, 0.002 * len(signal)) and inside > 0.05 * len(signal))

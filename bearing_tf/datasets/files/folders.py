@@ -8,7 +8,9 @@ from pathlib import Path
 
 from bearing_tf.storage import PathLike
 
-_SUFFIX = re.compile(r"(\.(csv|tsv|txt|dat|asc|lvm|mat|wav|npy|\d[\d_-]*))?", re.IGNORECASE)
+_SUFFIX = re.compile(
+    r"(\.(csv|tsv|txt|dat|asc|lvm|uff|unv|tdms|mat|wav|npy|\d[\d_-]*))?", re.IGNORECASE
+)
 _STRAY = re.compile(
     r"[.~].*|temp_\d+\.csv|(readme|licen[cs]e|manifest|notes?)(\..*)?", re.IGNORECASE
 )
@@ -16,19 +18,20 @@ _STRAY = re.compile(
 
 def list_recordings(folder: PathLike) -> tuple[list[Path], int]:
     """A folder's recordings with `2` before `10`, and how many stray files were left out."""
-    if not Path(folder).is_dir():
+    folder = Path(folder).expanduser()
+    if not folder.is_dir():
         raise FileNotFoundError(f"{folder} is not a folder.")
     names = [entry.name for entry in os.scandir(folder) if entry.is_file()]
     kept = [
         n for n in names if _SUFFIX.fullmatch(os.path.splitext(n)[1]) and not _STRAY.fullmatch(n)
     ]
-    return [Path(folder, name) for name in sorted(kept, key=_natural)], len(names) - len(kept)
+    return [folder / name for name in sorted(kept, key=_natural)], len(names) - len(kept)
 
 
 def expand(arguments: Iterable[PathLike]) -> tuple[list[Path], int]:
     """Files, folders and patterns such as `*.csv` as a list of files, and the stray count."""
     paths, strays = [], 0
-    for argument in map(str, arguments):
+    for argument in map(os.path.expanduser, arguments):
         matches = [] if os.path.exists(argument) else sorted(glob.glob(argument), key=_natural)
         for path in map(Path, matches or [argument]):
             found, left_out = list_recordings(path) if path.is_dir() else ([path], 0)

@@ -1,118 +1,107 @@
-"""Open a user's file, whatever its format, as named columns. Nothing here is ever unpickled."""
+"""Tell a file's format from its content, and read it with the library made for it.
 
-import math
+Nothing here is ever unpickled.
+"""
+
+import io
 import re
+import struct
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from bearing_tf.datasets.files import instruments, matlab
+from bearing_tf.datasets.files.table import Table, TooLarge, check_size, columns_of
 from bearing_tf.datasets.files.text_tables import read_text
 
-MAX_BYTES = 16_000_000_000
-MAX_VALUES = 1_000_000_000  # over five hours of one channel at 50 kHz
-_MAX_CHANNELS = 64
-_RATE_NAME = re.compile(r"(.*\.)?(fs|sr|sampl\w*(rate|freq\w*)(_?hz)?)", re.IGNORECASE)
+MAX_BYTES = 2_000_000_000
+_UNKNOWN_SIZE = 0x7FFF0000  # and above: what recorders write when they cannot seek back
 
-Columns = dict[str, np.ndarray]
+_NOT_READ = {
+    rb"PK\x03\x04": "a zip file, such as an Excel workbook or a NumPy .npz",
+    rb"\xd0\xcf\x11\xe0": "an old Excel or other Office file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"PAR1": "a Parquet file",
+    rb"\x1f\x8b|BZh\d1AY|7z\xbc\xaf|Rar!": "a compressed archive",
+    rb"%PDF": "a PDF",
+    rb"fLaC|OggS|ID3[\x02-\x04]|....ftyp": "compressed sound",
+    rb"MDF {5}|UnFinMF": "an ASAM MDF file",
+    rb"\x80[\x02-\x05]": "a Python pickle, which could run any code",
+    rb"SQLite format": "an SQLite database",
+    rb"TDSh": "the index of a TDMS file",
+    rb"\s*(<\?xml|<!(?i:doctype)|<html)": "XML or a web page",
+    rb'\s*\{\s*"': "JSON",
+}
 
 
-def read_columns(path: Path) -> tuple[Columns, float | None]:
-    """A file's columns, and its sample rate if it states one. The content tells the format."""
+def read_table(path: Path) -> Table:
     size = path.stat().st_size
     if not size:
         raise ValueError("is empty")
     if size > MAX_BYTES:
         raise ValueError(f"has {size:,} bytes, over the limit of {MAX_BYTES:,}; split it")
     with path.open("rb") as file:
-        start = file.read(16)
-    readers = {
-        b"MATLAB 7.3": _read_mat73,
-        b"MATLAB": _read_mat,
-        b"RIFF": _read_wav,
-        b"RF64": _read_wav,
-        b"\x93NUMPY": _read_npy,
-    }
-    for magic, reader in readers.items():
-        if start.startswith(magic):
+        start = file.read(200)
+    for magic, name in _NOT_READ.items():
+        if re.match(magic, start, re.DOTALL):
+            raise ValueError(f"is {name}; export the waveform as CSV, WAV or MATLAB")
+    for magic, (name, reader) in _READERS.items():
+        if re.match(magic, start, re.DOTALL):
             try:
-                with warnings.catch_warnings():
-                    warnings.filterwarnings("ignore", "Chunk")  # a WAV file's tags
-                    warnings.filterwarnings("error", "Reached EOF")
-                    return reader(path)
+                return reader(path)
+            except (TooLarge, ModuleNotFoundError, instruments.NoWaveform) as error:
+                raise ValueError(str(error)) from None
             except Exception as error:  # these libraries raise many kinds for a damaged file
-                raise ValueError(f"is truncated, damaged or too large ({error})") from None
+                if isinstance(error, OSError) and error.errno:  # and not of its content
+                    raise
+                raise ValueError(f"is a truncated or damaged {name} file ({error})") from None
     return read_text(path)
 
 
-def columns_of(array: np.ndarray, name: str = "") -> Columns:
-    """One column for each channel. Time runs along the longer axis."""
-    array = np.squeeze(array)
-    if array.ndim == 1:
-        return {name or "0": array}
-    if array.ndim != 2 or min(array.shape) > _MAX_CHANNELS:
-        return {}
-    channels = array.T if len(array) > array.shape[1] else array
-    return {f"{name}[{at}]" if name else str(at): each for at, each in enumerate(channels)}
-
-
-def _check_size(values: int) -> None:
-    if values > MAX_VALUES:
-        raise ValueError(f"{values:,} values, over the limit of {MAX_VALUES:,}; split it")
-
-
-def _read_npy(path: Path) -> tuple[Columns, None]:
+def _read_npy(path: Path) -> Table:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
-    _check_size(array.size)
+    check_size(array.size)
     if array.dtype.names:
-        return {name: np.array(array[name]) for name in array.dtype.names}, None
-    return columns_of(np.array(array)), None
+        return Table({name: np.array(array[name]) for name in array.dtype.names})
+    return Table(columns_of(np.array(array)))
 
 
-def _read_wav(path: Path) -> tuple[Columns, float]:
+def _read_wav(path: Path) -> Table:
     import scipy.io.wavfile
 
-    rate_hz, samples = scipy.io.wavfile.read(path)
-    return columns_of(samples), float(rate_hz)
+    content = bytearray(path.read_bytes())
+    at = content.find(b"data", 12) + 4
+    if (
+        content.startswith(b"RIFF")
+        and not 0 < struct.unpack_from("<I", content, at)[0] < _UNKNOWN_SIZE
+    ):
+        struct.pack_into("<I", content, 4, len(content) - 8)
+        struct.pack_into("<I", content, at, len(content) - at - 4)
+    with warnings.catch_warnings(action="ignore"):  # of tags that it skips
+        rate_hz, samples = scipy.io.wavfile.read(io.BytesIO(content))
+    if (
+        content.startswith(b"RIFF")
+        and samples.nbytes < struct.unpack_from("<I", content, at)[0] - 8
+    ):
+        raise ValueError("it ends before its header says")
+    check_size(samples.size)
+    if samples.dtype.kind != "f":  # SciPy aligns every depth with the top of its type
+        samples = samples / np.float32(2 ** (8 * samples.itemsize - 1))
+    columns = columns_of(samples)
+    return Table(columns, dict.fromkeys(columns, float(rate_hz)))
 
 
-def _read_mat(path: Path) -> tuple[Columns, float | None]:
-    import scipy.io
-
-    _check_size(sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(path)))
-    return _from_variables(scipy.io.loadmat(path, simplify_cells=True))
-
-
-def _read_mat73(path: Path) -> tuple[Columns, float | None]:
-    import h5py
-
-    with h5py.File(path) as file:
-        _check_size(sum(getattr(value, "size", 1) for _, value in _leaves(file)))
-        return _from_variables(file)
-
-
-def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Every variable, with a struct's fields as `struct.field`."""
-    if hasattr(value, "items"):
-        for key, inner in value.items():
-            if not key.startswith(("__", "#")):
-                yield from _leaves(inner, f"{name}.{key}".lstrip("."))
-    elif isinstance(value, list):
-        for at, inner in enumerate(value):
-            yield from _leaves(inner, f"{name}[{at}]")
-    elif getattr(value, "attrs", {}).get("MATLAB_class") != b"char":
-        yield name, value
-
-
-def _from_variables(variables: Any) -> tuple[Columns, float | None]:
-    columns: Columns = {}
-    rates_hz = set()
-    for name, value in _leaves(variables):
-        array = np.asarray(value)
-        if array.dtype.kind in "iuf" and array.size == 1 and _RATE_NAME.fullmatch(name):
-            rates_hz.add(float(array.item()))
-        elif array.dtype.kind in "iuf" and array.size > _MAX_CHANNELS:
-            columns |= columns_of(array, name)
-    return columns, rates_hz.pop() if len(rates_hz) == 1 else None
+_READERS = {
+    rb"MATLAB 7\.3": ("MATLAB", matlab.read_hdf5),
+    # Version 4 has no mark; it opens with five small integers, in either byte order.
+    rb"MATLAB [57]|(..\0\0.{8}[\0\1]\0\0\0.\0\0\0|\0\0...{8}\0\0\0[\0\1]\0\0\0.)[A-Za-z]": (
+        "MATLAB",
+        matlab.read_plain,
+    ),
+    rb"RIFF|RIFX|RF64": ("WAV", _read_wav),
+    rb"\x93NUMPY": ("NPY", _read_npy),
+    rb"TDSm": ("TDMS", instruments.read_tdms),
+    rb"(\xef\xbb\xbf)?\s* {4}-1 *\r?\n {2,}\d+b?\s": ("Universal", instruments.read_universal),
+    rb"(\xef\xbb\xbf)?LabVIEW Measurement": ("LabVIEW", instruments.read_labview),
+}

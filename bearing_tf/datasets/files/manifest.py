@@ -1,14 +1,15 @@
 """Say what each of a user's files is: through a manifest, folders named by class, or options."""
 
 import csv
-import io
 import math
+import os
 import re
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from bearing_tf.datasets.files.delimited import as_text, fields_of, separator_of
 from bearing_tf.datasets.files.folders import expand, list_recordings
 from bearing_tf.datasets.files.reader import read_recordings
 from bearing_tf.signals import BEARINGS, FaultOrders, Recording
@@ -16,6 +17,7 @@ from bearing_tf.signals.severity import UNITS, ZONE_LIMITS, unit_named
 from bearing_tf.storage import PathLike
 
 _MAX_BYTES = 50_000_000
+_MAKERS = "skf|fag|ina|nsk|ntn|koyo|nachi|snr|timken|zkl|nke"
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ class Entry:
             return FaultOrders.from_geometry(round(balls), *sizes)
         if self.bearing:
             for number, orders in BEARINGS.items():
-                before, found, after = self.bearing.lower().partition(number)
-                if found and not (before[-1:].isdigit() or after[:1].isdigit()):  # as SKF 6205-2RS
+                # A maker's name may go before, and seals after; NU6205 is a roller bearing.
+                if re.fullmatch(
+                    rf"({_MAKERS})?[\W_]*{number}(\D.*)?", self.bearing.strip().lower()
+                ):
                     return orders
             raise ValueError(
                 f"bearing {self.bearing!r} is not one of {', '.join(BEARINGS)}; give its orders or "
@@ -124,7 +128,7 @@ def entries_of_files(arguments: list[str], defaults: Entry) -> tuple[list[Entry]
 def entries_of_classes(folder: PathLike, defaults: Entry) -> tuple[list[Entry], int]:
     """`folder/CLASS/FILE`, or `folder/CLASS/PHYSICAL_BEARING/FILE`; and the stray count."""
     entries, strays = [], 0
-    for each in _subfolders(Path(folder)):
+    for each in _subfolders(Path(folder).expanduser()):
         for place in (each, *_subfolders(each)):
             paths, left_out = list_recordings(place)
             bearing_id = None if place == each else place.name
@@ -136,13 +140,10 @@ def entries_of_classes(folder: PathLike, defaults: Entry) -> tuple[list[Entry], 
 
 def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
     """A CSV with a `file` column and any others of `Entry`. Empty cells take the defaults."""
-    path, defaults = Path(path), defaults or Entry()
+    path, defaults = Path(path).expanduser(), defaults or Entry()
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a manifest.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8.") from None
+    text = as_text(path.read_bytes())
     header, rows = _table(path, text)
     known = [field.name for field in fields(Entry)]
     entries, spellings = [], dict[str, str]()
@@ -162,7 +163,7 @@ def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
             if own_geometry
             else defaults
         )
-        cells["file"] = str(path.parent / cells["file"].replace("\\", "/"))
+        cells["file"] = str(path.parent / os.path.expanduser(cells["file"].replace("\\", "/")))
         entries.append(replace(base, **cells))
     if typos := [
         name for name in header if name not in known and get_close_matches(name, known, cutoff=0.8)
@@ -172,18 +173,19 @@ def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
 
 
 def _table(path: Path, text: str) -> tuple[list[str], list[list[str]]]:
-    """The header is the first row that has a `file` cell, under whichever separator gives one.
+    """The header is the first row that has a `file` cell.
 
     A row of units below it, which names no file, is passed over.
     """
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        rows = [cells for row in reader if any(cells := [cell.strip() for cell in row])]
-        for at, row in enumerate(rows[:50]):
-            header = [cell.lower().replace(" ", "_").replace("-", "_") for cell in row]
-            if "file" in header:
-                units = [row[header.index("file") :][:1] == [""] for row in rows[at + 1 : at + 2]]
-                return header, rows[at + 1 + any(units) :]
+    lines = text.splitlines(keepends=True)
+    for at, line in enumerate(lines[:50]):
+        separator = separator_of([line]).strip(" ") or ","  # names of files hold spaces
+        header = [re.sub("[ -]", "_", cell.lower()) for cell in fields_of(line, separator)]
+        if "file" in header:
+            reader = csv.reader(lines[at + 1 :], delimiter=separator, skipinitialspace=True)
+            rows = [cells for row in reader if any(cells := [cell.strip() for cell in row])]
+            units = [row[header.index("file") :][:1] == [""] for row in rows[:1]]
+            return header, rows[any(units) :]
     raise ValueError(f"{path} is not a manifest: it needs a header with a column `file`.")
 
 

@@ -22,8 +22,8 @@ def load_run(
     interval_s: float | None = None,
 ) -> Run:
     """A folder of snapshots as a run. A bad file leaves a gap, and is named in `problems`."""
-    paths, times_s, _ = list_snapshots(folder)
-    read, problems = {}, []
+    paths, times_s, notes = list_snapshots(folder)
+    read, problems = {}, [note.removeprefix("Left out ") for note in notes if "whose date" in note]
     for at, path in enumerate(paths):
         try:
             read[at], sample_rate_hz = read_channels(
@@ -38,7 +38,7 @@ def load_run(
     if times_s is None:
         interval_s = interval_s or known_interval_s(paths, sample_rate_hz)
         if not interval_s:
-            raise ValueError(f"The names in {folder} tell no times; give --interval in seconds.")
+            raise ValueError(f"The names in {folder} tell no times; give `interval_s`.")
         names = [path.name for path in paths]
         earlier = (names[max(0, at - REMEMBERED) : at] for at in range(len(names)))
         times_s = list(

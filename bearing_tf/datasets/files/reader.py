@@ -1,20 +1,26 @@
-"""The one reader of a user's recordings: which columns are vibration, and at what sample rate."""
+"""The one reader of a user's recordings: which columns are vibration, and at what sample rate.
+
+Three rules hold. What the user says beats what we guess. We guess only where one reading is
+possible. A known format is read by its own library, or refused by its name.
+"""
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bearing_tf.datasets.files import time_axis
-from bearing_tf.datasets.files.formats import Columns, columns_of, read_columns
-from bearing_tf.datasets.public import pronostia
-from bearing_tf.datasets.public.snapshots import SNAPSHOT_NAME, parse_snapshot
+from bearing_tf.datasets.files.formats import read_table
+from bearing_tf.datasets.files.table import Columns, Table, columns_of
+from bearing_tf.datasets.files.time_axis import HIGHEST_RATE_HZ, LOWEST_RATE_HZ, Rate
+from bearing_tf.datasets.public import snapshots
 from bearing_tf.signals import Recording
 from bearing_tf.signals.data import MIN_SAMPLES
+from bearing_tf.signals.quality import flaw
 from bearing_tf.signals.severity import unit_named
 
 Choice = Sequence[str | int] | None
@@ -24,38 +30,37 @@ class NeedsOption(ValueError):
     """The file is sound, but the user must say which channel or sample rate is meant."""
 
 
-def read_channels(
-    source: Any, *, columns: Choice = None, sample_rate_hz: float | None = None
-) -> tuple[np.ndarray, float]:
-    """Read vibration as `(samples, channels)` with its sample rate, or say why not.
+def read_recordings(
+    source: Any, *, columns: Choice = None, sample_rate_hz: float | None = None, **facts: Any
+) -> list[Recording]:
+    """Read each chosen channel about its mean, with its name and any unit that the name gives.
 
     Args:
-        source: A path (text, MATLAB, WAV or NPY), a NumPy array, or a pandas frame or series.
+        source: A path (see `docs/files.md`), a NumPy array, or a pandas frame or series.
         columns: Names, or numbers from 0 among all the file's columns. Needed if it has several
             channels, unless it is PRONOSTIA's.
-        sample_rate_hz: Needed if the file does not tell. If it does, the two must agree.
+        sample_rate_hz: Needed if the file does not tell. It overrules a guess, but not a rate that
+            the file states beyond doubt.
+        facts: Other fields of a `Recording`, such as `shaft_rpm`.
+
+    Example:
+        >>> from bearing_tf.datasets import make_run, read_recordings
+        >>> both = read_recordings(make_run().snapshots[0], columns=[0, 1], sample_rate_hz=25_600)
+        >>> [each.channel for each in both]
+        ['0', '1']
     """
     signals, rate_hz = _read(source, columns, sample_rate_hz)
-    return np.column_stack([signal for _, signal in signals]), rate_hz
-
-
-def _read(
-    source: Any, columns: Choice, sample_rate_hz: float | None
-) -> tuple[list[tuple[str, np.ndarray]], float]:
-    name = _name(source)
-    try:
-        table, stated_hz, default = _open(source)
-        channels, axes = _sort(table)
-        found_hz = next(filter(None, map(time_axis.rate_from, axes, axes.values())), stated_hz)
-        chosen = _choose(list(table), channels, columns or default)
-        rate_hz = _agree(sample_rate_hz, found_hz)
-        if len({len(channels[each]) for each in chosen}) > 1:
-            raise ValueError(f"has columns {', '.join(chosen)} of different lengths")
-        signals = [(each, _checked(each, channels[each])) for each in chosen]
-    except ValueError as error:
-        kind = NeedsOption if isinstance(error, NeedsOption) else ValueError
-        raise kind(f"{name} {error}") from None
-    return signals, rate_hz
+    recordings = []
+    for column, values in signals:
+        if why := flaw(values):
+            raise ValueError(f"{_name(source)} has a column {column} that {why}")
+        own: dict[str, Any] = {"channel": None if column == "0" and len(signals) == 1 else column}
+        own |= facts | {"unit": facts.get("unit") or _unit_in(column)}
+        centred = np.subtract(
+            values, values.mean(dtype=float), out=np.empty(len(values), np.float32)
+        )
+        recordings.append(Recording(_name(source), centred, rate_hz, **own))
+    return recordings
 
 
 def read_recording(
@@ -65,73 +70,127 @@ def read_recording(
     sample_rate_hz: float | None = None,
     **facts: Any,
 ) -> Recording:
-    """One channel, as for `read_channels`. `facts` are the other fields of a `Recording`."""
+    """Read one channel.
+
+    Args:
+        source, sample_rate_hz, facts: As for `read_recordings`.
+        column: Its name, or its number from 0. Needed if there are several.
+
+    Example:
+        >>> from bearing_tf.datasets import make_recording, read_recording
+        >>> read_recording(make_recording().signal, sample_rate_hz=25_600, shaft_rpm=1800).turns
+        30.0
+    """
     columns = None if column is None else [column]
-    return read_recordings(source, columns=columns, sample_rate_hz=sample_rate_hz, **facts)[0]
+    try:
+        return read_recordings(source, columns=columns, sample_rate_hz=sample_rate_hz, **facts)[0]
+    except NeedsOption as error:
+        raise NeedsOption(str(error).replace("`columns`", "`column`")) from None
 
 
-def read_recordings(
-    source: Any, *, columns: Choice = None, sample_rate_hz: float | None = None, **facts: Any
-) -> list[Recording]:
-    """Several channels, each with its column's name, and its unit if the name gives one."""
-    signals, rate_hz = _read(source, columns, sample_rate_hz)
-    recordings = []
-    for column, signal in signals:
-        unit = facts.get("unit") or _unit_in(column)
-        own: dict[str, Any] = {"channel": None if column == "0" and len(signals) == 1 else column}
-        own |= facts | {"unit": unit}
-        recordings.append(Recording(_name(source), signal, rate_hz, **own))
-    return recordings
+def read_channels(
+    source: Any, *, columns: Choice = None, sample_rate_hz: float | None = None
+) -> tuple[np.ndarray, float]:
+    """Read vibration as one array `(samples, channels)`, with its sample rate in Hz.
+
+    Args:
+        source, columns, sample_rate_hz: As for `read_recordings`.
+
+    Example:
+        >>> from bearing_tf.datasets import make_run, read_channels
+        >>> read_channels(make_run().snapshots[0], columns=[0, 1], sample_rate_hz=25_600)[0].shape
+        (2560, 2)
+    """
+    found = read_recordings(source, columns=columns, sample_rate_hz=sample_rate_hz)
+    return np.column_stack([each.signal for each in found]), found[0].sample_rate_hz
 
 
-def _unit_in(name: str) -> str | None:
-    """As in `Accel (g)`, `x [m/s²]` or `acc_g`."""
-    found = re.search(r"[(\[]([^()\[\]]+)[)\]]$|[_ ](g)$", name)
-    return found and unit_named(found[1] or found[2])
+def read_unchecked(
+    path: Path, *, columns: Choice, sample_rate_hz: float | None
+) -> tuple[np.ndarray, float]:
+    """As `read_channels`, but with the values as they are, flat or NaN ones too."""
+    signals, rate_hz = _read(path, columns, sample_rate_hz)
+    return np.column_stack([values for _, values in signals]), rate_hz
+
+
+def read_many(
+    paths: Sequence[Path], *, columns: Choice, sample_rate_hz: float
+) -> list[np.ndarray | Exception]:
+    """`read_unchecked` for each path, or its error. PRONOSTIA's files are parsed together."""
+    published = not columns and sample_rate_hz == snapshots.SAMPLE_RATE_HZ
+    if published and all(snapshots.SNAPSHOT_NAME.fullmatch(path.name) for path in paths):
+        try:
+            return list(snapshots.parse_as_published([path.read_bytes() for path in paths]))
+        except (ValueError, OSError):
+            pass
+    found: list[np.ndarray | Exception] = []
+    for path in paths:
+        try:
+            found.append(read_unchecked(path, columns=columns, sample_rate_hz=sample_rate_hz)[0])
+        except (ValueError, OSError) as error:
+            found.append(error)
+    return found
+
+
+def _read(
+    source: Any, columns: Choice, given_hz: float | None
+) -> tuple[list[tuple[str, np.ndarray]], float]:
+    try:
+        table, default = _open(source)
+        channels, axes = _sort(table.columns)
+        chosen = _choose(list(table.columns), channels, columns or default)
+        if len({len(channels[each]) for each in chosen}) > 1:
+            raise ValueError(f"has columns {', '.join(chosen)} of different lengths")
+        for each in chosen:
+            _check_waveform(each, channels[each])
+        rate_hz = _sample_rate(given_hz, _rates(table, chosen, axes))
+    except ValueError as error:
+        kind = NeedsOption if isinstance(error, NeedsOption) else ValueError
+        raise kind(f"{_name(source)} {error}") from None
+    return [(each, channels[each]) for each in chosen], rate_hz
 
 
 def _name(source: Any) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the array"
 
 
-def _open(source: Any) -> tuple[Columns, float | None, Choice]:
-    if isinstance(source, pd.Series | pd.DataFrame):
+def _open(source: Any) -> tuple[Table, Choice]:
+    """The table, and the columns that are meant if the user names none."""
+    if (pd := sys.modules.get("pandas")) and isinstance(source, pd.Series | pd.DataFrame):
         frame = pd.DataFrame(source)
-        # `values` gives times with a zone as plain UTC, where `to_numpy` gives objects.
-        table = {str(name): np.asarray(frame[name].values) for name in frame}
         if not isinstance(frame.index, pd.RangeIndex):
-            table[str(frame.index.name or "time")] = np.asarray(frame.index.values)
-        return table, None, None
+            frame = frame.assign(**{str(frame.index.name or "time"): frame.index})
+        # `values` gives times with a zone as plain UTC, where `to_numpy` gives objects.
+        return Table({str(name): np.asarray(frame[name].values) for name in frame}), None
+    if np.ma.isMaskedArray(source):
+        source = source.astype(float).filled(np.nan)
     if not isinstance(source, str | os.PathLike):
-        return columns_of(np.asarray(source)), None, None
-    path = Path(source)
+        return Table(columns_of(np.asarray(source))), None
+    path = Path(source).expanduser()
     if not path.is_file():
         raise ValueError("is not a file" if path.exists() else "does not exist")
-    if SNAPSHOT_NAME.fullmatch(path.name) and path.stat().st_size < 1_000_000:
-        text = path.read_bytes()
-        if re.search(rb"^\d+([,;])\d+\1\d+\1[^\n]*\1[^\n]*\1", text[:500], re.MULTILINE):
-            clock = dict.fromkeys(("hour", "minute", "second", "microsecond"), np.array([""]))
-            both = dict(zip(pronostia.CHANNELS, parse_snapshot(text).T, strict=True))
-            return clock | both, pronostia.SAMPLE_RATE_HZ, pronostia.CHANNELS
-    return *read_columns(path), None
+    table = read_table(path)
+    if snapshots.SNAPSHOT_NAME.fullmatch(path.name) and snapshots.has_clock(table):
+        clock = dict.fromkeys(("hour", "minute", "second", "microsecond"), np.array([""]))
+        both = dict(zip(snapshots.CHANNELS, snapshots.accelerations(table).T, strict=True))
+        return Table(
+            clock | both, dict.fromkeys(both, snapshots.SAMPLE_RATE_HZ)
+        ), snapshots.CHANNELS
+    return table, None
 
 
-def _sort(table: Columns) -> tuple[Columns, Columns]:
+def _sort(columns: Columns) -> tuple[Columns, Columns]:
     """The columns that could be vibration, and those that are axes."""
     channels: Columns = {}
     axes: Columns = {}
-    for name, column in table.items():
+    for name, column in columns.items():
         with_unit, values = time_axis.as_numbers(name, column)
         if values is None:
             continue
-        if with_unit != name or time_axis.is_axis(values):
-            time_axis.check_not_frequency(name)
-            # A later column that only creeps up may be a temperature.
-            steady = time_axis.TIME_NAME.search(name) or (np.diff(values[:1000]) > 0).all()
-            if len(values) >= MIN_SAMPLES and (steady or not axes):
-                axes[with_unit] = values
-        else:
+        if with_unit == name and not time_axis.is_axis(name, values):
             channels[name] = values
+        elif time_axis.TIME_NAME.search(name) or not axes or (np.diff(values[:1000]) > 0).all():
+            axes[with_unit] = values  # a later column that only creeps up may be a temperature
     if not channels:
         raise ValueError("holds no column of vibration")
     return channels, axes
@@ -146,11 +205,11 @@ def _choose(names: list[str], channels: Columns, wanted: Choice) -> list[str]:
     if not wanted:
         varying = [name for name, values in channels.items() if np.ptp(values[:100_000]) != 0]
         if len(varying) > 1:
-            raise NeedsOption(f"has several channels ({listing}); choose with --columns")
+            raise NeedsOption(f"has several channels ({listing}); choose with `columns`")
         return varying or list(channels)[:1]
     chosen = []
     for each in map(str, wanted):
-        same = [name for name in names if each.casefold() in (name.casefold(), _bare(name))]
+        same = [name for name in names if each.casefold() in _short_forms(name.casefold())]
         numbered = names[int(each) : int(each) + 1] if each.isdecimal() else []
         matches = [each] if each in names else same or numbered
         if len(matches) != 1 or matches[0] not in channels:
@@ -159,39 +218,23 @@ def _choose(names: list[str], channels: Columns, wanted: Choice) -> list[str]:
     return chosen
 
 
-def _bare(name: str) -> str:
-    """Without a unit in brackets, or the struct in front."""
-    return re.sub(r"\s*[(\[](?!\d+[)\]])[^(\[]*[)\]]$", "", name).rpartition(".")[2].casefold()
+def _short_forms(name: str) -> tuple[str, ...]:
+    """As it is, without a unit in brackets, and also without the struct or group in front."""
+    bare = re.sub(r"\s*[(\[](?!\d+[)\]])[^(\[]*[)\]]$", "", name)
+    return name, bare, bare.rpartition(".")[2]
 
 
-def _agree(given_hz: float | None, found_hz: float | None) -> float:
-    rate_hz = given_hz or found_hz
-    if rate_hz is None:
-        raise NeedsOption("does not tell its sample rate; give it in Hz with --sample-rate")
-    if found_hz and found_hz < time_axis.LOWEST_RATE_HZ:
-        raise ValueError(
-            f"has {found_hz:.3g} values a second: that is a trend, or too slow for a bearing; "
-            "export the time waveform, or name the time column's unit"
-        )
-    if found_hz and abs(rate_hz / found_hz - 1) > 0.01:
-        raise NeedsOption(f"is sampled at {found_hz:g} Hz, but --sample-rate says {rate_hz:g}")
-    if not rate_hz >= time_axis.LOWEST_RATE_HZ:
-        raise NeedsOption(f"cannot be sampled at {rate_hz:g} Hz; give --sample-rate in Hz, not kHz")
-    return float(rate_hz)
+def _unit_in(name: str) -> str | None:
+    """As in `Accel (g)`, `x [m/s²]` or `acc_g`."""
+    found = re.search(r"[(\[]([^()\[\]]+)[)\]]$|[_ ](g)$", name)
+    return found and unit_named(found[1] or found[2])
 
 
-def _checked(name: str, values: np.ndarray) -> np.ndarray:
-    """The column about its mean, if it can be a waveform."""
+def _check_waveform(name: str, values: np.ndarray) -> None:
     if len(values) < MIN_SAMPLES:
         raise ValueError(
             f"is too short, or a trend: {len(values)} samples, where a waveform needs {MIN_SAMPLES}"
         )
-    finite = np.isfinite(values)
-    if not finite.all():
-        cause = "is truncated" if finite[:-1].all() else "has missing samples"
-        raise ValueError(f"{cause}: column {name} has no number in row {finite.argmin() + 1}")
-    if values.min() == values.max():
-        raise ValueError(f"is flat: every sample of column {name} is {values[0]}")
     if values.min() >= 0:  # magnitudes crowd against zero; an offset waveform does not
         low, middle, high = np.quantile(values[:: len(values) // 20_000 + 1], [0.01, 0.5, 0.99])
         if low < middle / 3 and high - middle > 1.6 * (middle - low):
@@ -199,4 +242,42 @@ def _checked(name: str, values: np.ndarray) -> np.ndarray:
                 f"looks like a spectrum or a trend: column {name} swings to one side only; "
                 "export the time waveform"
             )
-    return (values - values.mean(dtype=np.float64)).astype(np.float32)
+
+
+def _rates(table: Table, chosen: list[str], axes: Columns) -> list[Rate]:
+    """All that the file says of these channels' rate. Their clock is one of their own length."""
+    length = len(table.columns[chosen[0]])
+    clocks = [time_axis.rate_from(name, each) for name, each in axes.items() if len(each) == length]
+    stated = [Rate(table.stated_hz[each], True) for each in chosen if each in table.stated_hz]
+    return [
+        *stated,
+        *filter(None, clocks),
+        *([Rate(table.hint_hz, False)] if table.hint_hz else []),
+    ]
+
+
+def _sample_rate(given_hz: float | None, rates: list[Rate]) -> float:
+    certain = [rate.hertz for rate in rates if rate.certain]
+    guessed = [rate.hertz for rate in rates if LOWEST_RATE_HZ <= rate.hertz <= HIGHEST_RATE_HZ]
+    if certain and certain[0] < LOWEST_RATE_HZ:
+        raise ValueError(
+            f"has {certain[0]:.3g} values a second: that is a trend, or too slow for a bearing; "
+            "export the time waveform"
+        )
+    if given_hz:
+        if given_hz < LOWEST_RATE_HZ:
+            raise NeedsOption(
+                f"cannot be sampled at {given_hz:g} Hz; `sample_rate_hz` is not in kHz"
+            )
+        if other := [each for each in certain if abs(given_hz / each - 1) > 0.01]:
+            raise NeedsOption(
+                f"is sampled at {other[0]:g} Hz, but `sample_rate_hz` says {given_hz:g}"
+            )
+        return float(given_hz)
+    found = certain or guessed
+    if not found or max(found) > 1.01 * min(found):
+        raise NeedsOption(
+            "does not tell its sample rate beyond doubt; give `sample_rate_hz`, or put the unit in "
+            "the name of a time column, as in `time (ms)`"
+        )
+    return float(round(found[0]) if abs(found[0] - round(found[0])) < 2e-5 * found[0] else found[0])

@@ -1,140 +1,116 @@
-"""Find the table in a text file, past any preamble, and give it to pandas."""
+"""Find the table in a text file, past any preamble, and name its columns."""
 
+import io
 import re
 from collections import Counter
-from contextlib import suppress
-from itertools import dropwhile, pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
+from bearing_tf.datasets.files.delimited import (
+    HEAD_BYTES,
+    NUMBER,
+    as_text,
+    encoding_of,
+    fields_of,
+    parse_rows,
+    separator_of,
+)
+from bearing_tf.datasets.files.table import Table
 
-_HEAD_CHARACTERS = 32_000  # the table must start within these
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|[-+]?inf", re.IGNORECASE)
 _UNIT = re.compile(
-    r"[\[(]?([mµun]?s|sec|seconds|m?g|m?v|hz|m/s.{0,2}|counts|-|)[\])]?", re.IGNORECASE
+    r"[\[(]?([mµμun]?s|sec\w*|m?g|m?v|volts?|hz|m?m/s.{0,2}|counts|sequence|-|)[\])]?",
+    re.IGNORECASE,
 )
 _STATED_RATE = re.compile(
-    r"\b(?:sampl\w*[ _]?(?:rate|freq\w*)|fs)\b\W*?(k?hz)?"
+    r"\b(?:(sampl\w*[ _]?(?:rate|freq\w*))|fs)\b\W*?(k?hz)?"
     r"[\])\s:=,;\"]+(\d+(?:[.,]\d+)?)\W*(k?hz)?\W*$",
     re.IGNORECASE,
 )
-_SPACES = r"\s+"
+_DECIMAL = re.compile(r"[-+]?\d*[.,]\d")
 
 
 class _Layout(NamedTuple):
+    skip: int  # lines before the first row
     separator: str
     numeric: tuple[bool, ...]  # for each field of a row
+    decimal_comma: bool
+    preamble: list[str]
 
 
-def read_text(path: Path) -> tuple[dict[str, np.ndarray], float | None]:
-    """The columns by name (or by number, without a header), and a sample rate in the preamble."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = file.read(_HEAD_CHARACTERS)
-    lines = head.split("\n")[: -1 if len(head) == _HEAD_CHARACTERS else None]
-    filled = [(at, line) for at, line in enumerate(lines) if line.strip(' \t,;|"')]
-    rows = [line for _, line in filled[len(filled) // 2 :][-100:]]
-    layout = _layout(rows)
-    is_row = [_numeric(line, layout.separator) == layout.numeric for _, line in filled[:-1][:200]]
-    first = next((at for at in range(len(is_row)) if all(is_row[at : at + 5])), 0)
-    if any(a and b for a, b in pairwise(is_row[:first])):  # a bad row near the top, not a preamble
-        first = is_row.index(True)
-    preamble = [line for _, line in filled[:first]]
-    names = _names(preamble, layout)
-    comma = layout.separator != "," and any("," in row for row in rows)
-    try:
-        table = pd.read_csv(
-            path,
-            sep=layout.separator,
-            decimal="," if comma else ".",
-            header=None,
-            skiprows=filled[first][0],
-            skipinitialspace=True,
-            encoding="utf-8-sig",
-            encoding_errors="replace",
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        raise ValueError(f"has rows of different lengths ({str(error).strip()})") from None
-    if table.shape[1] > 1 and table[0].hasnans:  # a spreadsheet saves an empty row as `,,`
-        table = table.dropna(how="all")
-    if (
-        layout.numeric[0]
-        and re.match(r"[#A-Za-z]", str(table[0].iloc[-1]))
-        and table[0].dtype.kind not in "iuf"
-    ):
-        footless = table.iloc[:-1].astype(str).replace(",", ".", regex=True)  # as "End of data"
-        with suppress(ValueError):
-            table = footless.astype(float)
-    columns = {}
-    for at, (name, numeric) in enumerate(zip(names, layout.numeric, strict=True)):
-        values = table[at]
-        if numeric and values.dtype.kind not in "iuf":
-            bad = values[~values.astype(str).str.strip().str.fullmatch(_NUMBER)]
-            raise ValueError(f"has {[*bad, 'text'][0]!r} among the numbers of column {name}")
-        columns[name] = values.to_numpy()
-    return columns, _stated_rate(preamble)
+def read_text(source: Path | bytes) -> Table:
+    """The table in a text file. Its columns are named by number if there is no header."""
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
+        head = file.read(HEAD_BYTES + 2)
+        if encoding_of(head).startswith("utf_16") or b"\n" not in head:
+            source = as_text(head + file.read()).replace("\r\n", "\n").replace("\r", "\n").encode()
+            head = source[: HEAD_BYTES + 2]
+    text, is_whole = as_text(head), len(head) <= HEAD_BYTES
+    # Most preambles are short, and a long look costs as much as a small file's numbers.
+    layout = _layout(text[:4000], len(text) <= 4000, sure=True) or _layout(text, is_whole)
+    if not layout:
+        within = f" that starts within its first {HEAD_BYTES // 2000} kB" * (not is_whole)
+        raise ValueError(f"holds no table of numbers{within}")
+    skip, separator, numeric, comma, preamble = layout
+    above = [fields_of(line.lstrip("#% "), separator) for line in preamble[-3:]]
+    if above and _is_bad_row(above, numeric):
+        raise ValueError(f"has a first row that is not all numbers: {preamble[-1][:60]!r}")
+    table = Table({})
+    columns = parse_rows(source, separator, numeric, skip=skip, decimal_comma=comma)
+    for name, values in zip(_names(above, len(numeric)), columns, strict=True):
+        table.add(name, values)
+    if match := next(filter(None, map(_STATED_RATE.search, preamble)), None):
+        kilo = (match[2] or match[4] or "").lower() == "khz"
+        if kilo or not re.fullmatch(r"\d{1,3}[.,]\d{3}", match[3]):  # thousands, or decimals?
+            table.hint_hz = float(match[3].replace(",", ".")) * (1000 if kilo else 1)
+            if match[1] and (match[2] or match[4]):
+                table.stated_hz = dict.fromkeys(table.columns, table.hint_hz)
+    return table
 
 
-def _fields(line: str, separator: str) -> list[str]:
-    if separator == _SPACES:
-        fields = line.split()
-    else:  # a separator inside quotes is part of the field
-        fields = (
-            re.split(rf'{re.escape(separator)}(?=(?:[^"]*"[^"]*")*[^"]*$)', line)
-            if '"' in line
-            else line.split(separator)
-        )
-    fields = [field.strip(' "') for field in fields]
-    return list(dropwhile(lambda field: not field, fields[::-1]))[::-1]
+def _layout(text: str, is_whole: bool, *, sure: bool = False) -> _Layout | None:
+    """`None` unless the second half of the text is a table; with `sure`, one of numbers alone."""
+    numbered = enumerate(text.replace("\r", "").split("\n")[: None if is_whole else -1])
+    lines = [(at, line) for at, line in numbered if line.strip(' \t,;|"') and "\0" not in line]
+    late = [line for _, line in lines[len(lines) // 2 :]]
+    sample = late[:: len(late) // 30 + 1]
+    separator = separator_of(sample)
+
+    def kinds(line: str) -> tuple[bool, ...]:
+        return tuple(bool(NUMBER.fullmatch(field)) for field in fields_of(line, separator))
+
+    ((numeric, count),) = Counter(map(kinds, sample)).most_common(1) or [((), 0)]
+    if not any(numeric) or count <= len(sample) / 2:
+        return None
+    if sure and (count < max(10, len(sample)) or not all(numeric)):
+        return None  # these may still be lines of a preamble, such as `Gain 3,10`
+    is_row: list[bool] = []
+    while len(is_row) < len(lines) and is_row[-5:] != [True] * 5:
+        is_row.append(kinds(lines[len(is_row)][1]) == numeric)
+    first = max(0, len(is_row) - 5)
+    if any(a and b for a, b in pairwise(is_row[:first])) or not is_row[first]:
+        first = is_row.index(True)  # what follows is a bad row, and no preamble
+    comma = any("," in field for line in sample for field in fields_of(line, separator))
+    return _Layout(lines[first][0], separator, numeric, comma, [line for _, line in lines[:first]])
 
 
-def _numeric(line: str, separator: str) -> tuple[bool, ...]:
-    return tuple(bool(_NUMBER.fullmatch(field)) for field in _fields(line, separator))
-
-
-def _layout(rows: list[str]) -> _Layout:
-    for separator in (";", "\t", "|", ",", _SPACES):
-        if separator == "," and _commas_are_decimal(rows):
-            continue
-        if separator == _SPACES or sum(separator in row for row in rows) > len(rows) / 2:
-            patterns = Counter(_numeric(row, separator) for row in rows).most_common(1)
-            if patterns and any(patterns[0][0]) and patterns[0][1] > len(rows) / 2:
-                return _Layout(separator, patterns[0][0])
-    raise ValueError("holds no table of numbers; text must be UTF-8")
-
-
-def _commas_are_decimal(rows: list[str]) -> bool:
-    """`0,05` is one number, since no logger writes an integer as `05`, or zero as `-0`."""
-    text = "\n".join(rows[:-1])
-    if "." in text or re.search(r",[-\s\"]|,\d*,", text):
+def _is_bad_row(above: list[list[str]], numeric: tuple[bool, ...]) -> bool:
+    """Whether the line just above the table is a damaged row, and neither a header nor a note."""
+    fields = above[-1]
+    if not any(map(_DECIMAL.match, fields[: len(numeric)])):
         return False
-    return bool(re.search(r"-0,|,0\d", text))
+    under_header = len(above) > 1 and len(above[-2]) == len(fields) == len(numeric) > 1
+    under_header = under_header and not any(map(NUMBER.fullmatch, above[-2]))
+    return under_header or not re.search(r"[^\W\d_]{2}", fields[0]) or fields[0] == "#N/A"
 
 
-def _names(preamble: list[str], layout: _Layout) -> list[str]:
+def _names(above: list[list[str]], width: int) -> list[str]:
     """The last line as wide as the table is its header, unless it only gives the units."""
-    width = len(layout.numeric)
-    split = (_fields(line.lstrip("#% "), layout.separator) for line in reversed(preamble[-2:]))
-    above = list(takewhile(lambda fields: len(fields) == width or len(fields) > width > 1, split))
-    names = above[0][:width] if above else [""] * width
-    if len(above) == 2 and all(map(_UNIT.fullmatch, names)):
-        names = [
-            f"{name} ({unit.strip('[]()')})" for name, unit in zip(above[1], names, strict=False)
-        ]
-    return [
-        name if name and names.count(name) == 1 else f"{name} {at}".strip()
-        for at, name in enumerate(names)
-    ]
-
-
-def _stated_rate(preamble: list[str]) -> float | None:
-    for line in preamble:
-        if match := _STATED_RATE.search(line):
-            kilo = (match[1] or match[3] or "").lower() == "khz"
-            number = match[2]
-            if not kilo and re.fullmatch(r"\d{1,3}[.,]\d{3}", number):  # thousands, or decimals?
-                return None
-            return float(number.replace(",", ".")) * (1000 if kilo else 1)
-    return None
+    wide = [len(fields) == width or len(fields) > width > 1 for fields in above]
+    if wide[-1:] != [True]:
+        return [""] * width
+    names = above[-1][:width]
+    if wide[-2:] == [True, True] and all(map(_UNIT.fullmatch, names)):
+        units = (unit.strip("[]()") for unit in names)
+        return [f"{a} ({b})" if b else a for a, b in zip(above[-2], units, strict=False)]
+    return names

@@ -1,73 +1,79 @@
-"""What the names of a run's files say: which belong to it, their order, their times and gaps."""
+"""Which files of a folder are one run's snapshots, in what order, and which are missing."""
 
+import os
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from bearing_tf.datasets.files.folders import list_recordings
+from bearing_tf.datasets.files.dates import Reading, in_digits, read_names
+from bearing_tf.datasets.files.folders import expand, list_recordings
 from bearing_tf.datasets.public import pronostia
 from bearing_tf.datasets.public.snapshots import SNAPSHOT_NAME
 from bearing_tf.storage import PathLike
 
 REMEMBERED = 8  # earlier names that show how the files count
+SERIES = 3  # files named alike that are a series, and no longer strays
 _MOST_MISSING = 10_000  # a longer jump in the numbers is a new numbering
-_CLOCK = (
-    r"(?:\D{0,4}?(?P<H>\d\d?(?=\D)|\d\d)\D?(?P<M>\d\d)(?:\D?(?P<S>\d\d))?(?:[ _-]?(?P<p>[ap])m)?)?"
-)
-_YEAR = r"(?P<y>(?:19|20)\d\d)"
-_DATES = [  # year first; day first; month first
-    re.compile(rf"(?<!\d){date}{_CLOCK}(?!\d)", re.IGNORECASE)
-    for date in (
-        rf"{_YEAR}\D?(?P<m>\d\d|(?<=\D)\d(?=\D))\D?(?P<d>\d\d|(?<=\D)\d)",
-        rf"(?P<d>\d\d?)\D(?P<m>\d\d?)\D{_YEAR}",
-        rf"(?P<m>\d\d?)\D(?P<d>\d\d?)\D{_YEAR}",
-    )
-]
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = re.compile(rf"[\W_]?(?<![a-z])({'|'.join(_MONTHS)})(?![a-z])[\W_]?")
+_MOST_SENSORS = 16
+_YEAR_S = 365 * 86_400
+_CHOOSE = "Move them apart, or give a pattern in place of the folder, such as"
 
 
-def list_snapshots(folder: PathLike) -> tuple[list[Path], list[float] | None, int]:
-    """A run's files in order, their times in seconds if their names tell, and the stray count.
+class Listing(NamedTuple):
+    """A run's files in order, their times in seconds if their names tell, and what was left out."""
 
-    A logger names all its files alike but for the numbers, so a file named otherwise is a stray.
-    """
-    files, strays = list_recordings(folder)
-    forms = [re.sub(r"\d+([ _-]?[ap]m)?", "#", _in_digits(path.name)) for path in files]
-    counts = Counter(form for form in forms if "#" in form)
-    usual = max(counts, key=counts.__getitem__, default=None)
-    paths = [path for path, form in zip(files, forms, strict=True) if usual in (None, form)]
-    strays += len(files) - len(paths)
-    is_counter = [_number(path.name) for path in paths[:2]] in ([0, 1], [1, 2])
-    readings = [times for date in _DATES if paths and (times := _times_s(paths, date))]
-    if not readings:
-        return paths, None, strays
-    # Day first or month first? A run's dates lie close together on the right reading.
-    best, *others = sorted(map(np.array, readings), key=np.ptp)
-    order = np.argsort(best, kind="stable")
-    if any((np.diff(each[order]) < 0).any() and np.ptp(each) < 3 * np.ptp(best) for each in others):
-        raise ValueError(
-            f"The dates in {folder}, such as {paths[0].name}, could be day first or month first; "
-            "rename the files with the year first."
-        )
-    steps_s = np.diff(best[order])
+    paths: list[Path]
+    times_s: list[float] | None
+    notes: list[str]
+
+
+def folder_of(source: PathLike) -> Path:
+    """The folder itself, or the one in which a pattern such as `pump/ch1_*.csv` looks."""
+    path = Path(source).expanduser()
+    return path.parent if not path.exists() and re.search(r"[*?\[]", path.name) else path
+
+
+def list_snapshots(source: PathLike) -> Listing:
+    """List a folder, or a pattern within one. Raises if the order or the sensor is in doubt."""
+    whole = folder_of(source) == Path(source).expanduser()
+    files, strays = list_recordings(source) if whole else expand([source])
+    paths, notes = _one_series([path for path in files if whole or path.exists()])
+    notes += [f"Left out {strays} file(s) that are not snapshots."] * bool(strays)
+    if len(paths) < 2:
+        return Listing(paths, None, notes)
+    reading = read_names([path.name for path in paths])
+    _check_one_sensor(paths, None if reading and reading.within_a_day else reading)
+    if reading is None:
+        _check_no_ring(paths)
+        return Listing(paths, None, notes)
+    times_s = reading.times_s
+    if reading.within_a_day:
+        times_s = _across_midnight(paths, times_s)
+    order = np.argsort(times_s, kind="stable")
+    if not reading.certain and (np.diff(order) > 0).all():  # the numbers may only be a count
+        _check_no_ring(paths)
+    order, misdated = _without_misdated(order, times_s[order])
+    notes += [
+        f"Left out {paths[at].name}, whose date is far from all the others." for at in misdated
+    ]
+    steps_s = np.diff(times_s[order])
     # `_0000`, `_0001` after a date is a count, though it reads as minutes up to `_0059`.
-    timed = (steps_s > 0).all() and not (is_counter and steps_s[0] <= 60)
-    return [paths[at] for at in order], best[order].tolist() if timed else None, strays
+    is_counter = [_number(path.name) for path in paths[:2]] in ([0, 1], [1, 2]) and steps_s[0] <= 60
+    timed = reading.certain and (steps_s > 0).all() and not is_counter
+    return Listing([paths[at] for at in order], times_s[order].tolist() if timed else None, notes)
 
 
 def missing_before(name: str, earlier: Sequence[str]) -> int:
     """How many files are missing before this one: their numbers counted in ones, and now jump."""
+    if not (earlier and 1 < _number(name) - _number(earlier[-1]) <= _MOST_MISSING):
+        return 0
     numbers = [_number(each) for each in (*earlier[-REMEMBERED:], name)]
     steps = [after - before for before, after in pairwise(numbers)]
-    if not (steps and 1 < steps[-1] <= _MOST_MISSING):
-        return 0
     new_hour = numbers[-2] % 100 == 59 and numbers[-1] % 100 == 0  # 1259, then 1300
     counting = SNAPSHOT_NAME.fullmatch(name) or (1 in steps[:-1] and not new_hour)
     return steps[-1] - 1 if counting else 0
@@ -83,24 +89,90 @@ def _number(name: str) -> int:
     return int(["0", *re.findall(r"\d+", name)][-1])
 
 
-def _in_digits(name: str) -> str:
-    """In lower case, with any month's name as its number."""
-    return _MONTH.sub(lambda month: f"-{_MONTHS.index(month[1]) + 1:02d}-", name.lower())
+def _one_series(files: list[Path]) -> tuple[list[Path], list[str]]:
+    """A logger names all its files alike but for the numbers, so one named otherwise is a stray."""
+    series = defaultdict(list)
+    for path in files:
+        series[re.sub(r"\d+([ _-]?[ap]m)?", "*", in_digits(path.name))].append(path)
+    numbered = sorted((form for form in series if "*" in form), key=lambda form: -len(series[form]))
+    if not numbered:
+        return files, []
+    usual = series[numbered[0]]
+    if len(numbered) > 1 and len(other := series[numbered[1]]) >= min(SERIES, max(2, len(usual))):
+        pattern = re.sub(r"\d.*\d|\d", "*", usual[0].name)
+        raise ValueError(
+            f"{usual[0].parent} holds two series of files, such as {usual[0].name} and "
+            f"{other[0].name}. If one continues the other, name them alike. {_CHOOSE} "
+            f'"{usual[0].with_name(pattern)}".'
+        )
+    strays = [path.name for form in series if form != numbered[0] for path in series[form]]
+    return usual, [f"Left out {name}, which is named unlike the snapshots." for name in strays]
 
 
-def _times_s(paths: Sequence[Path], date: re.Pattern[str]) -> list[float] | None:
-    """Every name's time on this reading, or `None` if one has none."""
-    times_s = []
-    with suppress(ValueError):
-        for path in paths:
-            name = _in_digits(path.name)
-            if epoch := re.search(r"(?<!\d)1\d{9}(?=(\d{3})?(?!\d))", name):
-                times_s.append(float(epoch[0]))
-                continue
-            if not (match := date.search(name)):
-                return None
-            year, month, day, hour, minute, second = (int(match[key] or 0) for key in "ymdHMS")
-            hour = hour % 12 + 12 * (match["p"] == "p") if match["p"] else hour
-            times_s.append(datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp())
-        return times_s
-    return None
+def _check_one_sensor(paths: list[Path], reading: Reading | None) -> None:
+    """Refuse names in which one number takes a few values while all the others repeat."""
+    rests = reading.rests if reading else [path.name.lower() for path in paths]
+    fields = [re.findall(r"\d+", rest) for rest in rests]
+    times_s = reading.times_s if reading else np.zeros(len(paths))
+    for at, label in enumerate(re.findall(r"([a-z]*)[\W_]?\d+", rests[0])):
+        values = [each[at : at + 1] for each in fields]
+        count = len(set(map(tuple, values)))
+        if not 1 < count <= _MOST_SENSORS or re.fullmatch(r"d|day|week|hour|part", label):
+            continue
+        others = {
+            (when, *each[:at], *each[at + 1 :]) for when, each in zip(times_s, fields, strict=True)
+        }
+        # After a date, a number with no label counts that day's snapshots.
+        is_count = reading and not label and at == len(fields[0]) - 1 and count > 4
+        if (
+            2 < len(others) < 0.75 * len(paths)
+            and (reading or count < len(others))
+            and not is_count
+        ):
+            other = paths[next(row for row, each in enumerate(values) if each != values[0])]
+            raise ValueError(
+                f"{other.parent} seems to hold several sensors' files, such as {paths[0].name} and "
+                f'{other.name}. {_CHOOSE} "{other.parent / f"*{label}{values[0][0]}*"}".'
+            )
+
+
+def _written_first(paths: list[Path]) -> int | None:
+    """Which file is oldest, if they were written in their order from there, round and round."""
+    written = np.array([os.stat(path).st_mtime_ns for path in paths])
+    falls = np.flatnonzero(written > np.roll(written, -1))
+    return int(falls[0] + 1) % len(paths) if len(falls) == 1 else None
+
+
+def _check_no_ring(paths: list[Path]) -> None:
+    first = _written_first(paths) or 0
+    names = [path.name for path in paths[first:] + paths[:first]]
+    if 2 <= first <= len(paths) - 2 and names != sorted(names):  # a copy goes by the alphabet
+        raise ValueError(
+            f"{paths[0]} to {paths[first - 1].name} were written after {paths[-1].name}, as in a "
+            "ring buffer, so the names do not tell the order. Put the time in each name."
+        )
+
+
+def _across_midnight(paths: list[Path], times_s: np.ndarray) -> np.ndarray:
+    """Times of day, with those after midnight a day later. The run starts after the longest gap."""
+    order = np.argsort(times_s, kind="stable")
+    gaps_s = (times_s[order] - np.roll(times_s[order], 1)) % 86_400
+    longest, second = np.sort(gaps_s)[:-3:-1]
+    first = gaps_s.argmax() if longest > 2 * second else _written_first([paths[at] for at in order])
+    if first is None:
+        raise ValueError(
+            f"The names in {paths[0].parent}, such as {paths[0].name}, give times of day that do not "
+            "show where the run starts. Put the date in each name."
+        )
+    return times_s + 86_400 * (times_s < times_s[order[first]])
+
+
+def _without_misdated(order: np.ndarray, times_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Split off fewer than `SERIES` files at either end that a year or more parts from the rest."""
+    steps_s = np.diff(times_s)
+    breaks = np.flatnonzero(steps_s > max(_YEAR_S, 50 * np.median(steps_s))) + 1
+    start = max([0, *breaks[breaks < SERIES]])
+    stop = min([len(order), *breaks[breaks > len(order) - SERIES]])
+    if stop - start < SERIES:
+        return order, order[:0]
+    return order[start:stop], np.concatenate([order[:start], order[stop:]])

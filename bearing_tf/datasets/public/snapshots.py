@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from itertools import dropwhile
 
 import numpy as np
-import polars as pl
+
+from bearing_tf.datasets.files.delimited import parse_rows, separator_of
+from bearing_tf.datasets.files.table import Table
+from bearing_tf.datasets.files.text_tables import read_text
 
 SAMPLES = 2560
+SAMPLE_RATE_HZ = 25_600.0
+CHANNELS = ("horizontal", "vertical")
 SNAPSHOT_NAME = re.compile(r"acc_\d+\.csv", re.IGNORECASE)
 _BATCH = 64  # files parsed in one call
-_DATA_ROW = re.compile(r'[\s"]*\d+[",;.\s]+\d')  # what precedes one is a title or a header
-_SCHEMA = dict.fromkeys("hmsu", pl.String) | dict.fromkeys("xy", pl.Float32)
 
 Reader = Callable[[], bytes]
 
@@ -32,8 +33,8 @@ def read_snapshots(files: Mapping[int, Reader]) -> tuple[np.ndarray, np.ndarray,
     def fill(start: int) -> None:
         batch = numbers[start : start + _BATCH]
         try:
-            snapshots[start : start + _BATCH] = _parse_as_published([files[n]() for n in batch])
-        except (OSError, ValueError, pl.exceptions.PolarsError):
+            snapshots[start : start + _BATCH] = parse_as_published([files[n]() for n in batch])
+        except (OSError, ValueError):
             for row, number in enumerate(batch, start):
                 try:
                     snapshots[row] = parse_snapshot(files[number]())
@@ -46,9 +47,9 @@ def read_snapshots(files: Mapping[int, Reader]) -> tuple[np.ndarray, np.ndarray,
     return snapshots[good] if problems else snapshots, np.array(numbers, int)[good], problems
 
 
-def _parse_as_published(texts: list[bytes]) -> np.ndarray:
+def parse_as_published(texts: list[bytes]) -> np.ndarray:
     """The fast path: many untouched files as one table. Anything unusual raises."""
-    separator = ";" if b";" in texts[0][:40] else ","
+    separator = separator_of([texts[0][:40].decode("latin-1")])
     for text in texts:  # a short file must not borrow rows from the next
         characters = np.frombuffer(text, np.uint8)
         if (
@@ -57,15 +58,8 @@ def _parse_as_published(texts: list[bytes]) -> np.ndarray:
             or np.count_nonzero(characters == ord(separator)) != 5 * SAMPLES
         ):
             raise ValueError("not as published")
-    table = pl.read_csv(
-        b"".join(texts),
-        has_header=False,
-        separator=separator,
-        schema=_SCHEMA,
-        columns=[4, 5],
-        quote_char=None,
-    )
-    values = table.to_numpy(order="c")
+    both = parse_rows(b"".join(texts), separator, [None] * 4 + [True] * 2)
+    values = np.stack(both, axis=1, dtype=np.float32)
     if not np.isfinite(values).all():
         raise ValueError("not as published")
     return values.reshape(len(texts), SAMPLES, 2)
@@ -73,33 +67,24 @@ def _parse_as_published(texts: list[bytes]) -> np.ndarray:
 
 def parse_snapshot(text: bytes) -> np.ndarray:
     """One file, also as a spreadsheet saves it again, to `(2560, 2)`; `ValueError` if damaged."""
-    lines = text.decode("utf-8-sig", "replace").splitlines()
-    if len(lines) == SAMPLES:
-        with suppress(ValueError):
-            return _parse_rows(lines)
-    rows = dropwhile(lambda line: not _DATA_ROW.match(line), filter(_filled, lines))
-    return _parse_rows([_tidy(row.rstrip(" \t,;")) for row in rows])
-
-
-def _parse_rows(rows: list[str]) -> np.ndarray:
-    if len(rows) != SAMPLES:
-        raise ValueError(f"has {len(rows)} rows of numbers, not {SAMPLES}")
-    separator = next((mark for mark in ";\t," if mark in rows[0]), None)
-    try:
-        table = np.loadtxt(rows, np.float32, delimiter=separator, quotechar='"', comments=None)
-    except ValueError as error:
-        raise ValueError(f"is damaged: {str(error).split(';')[0].rstrip('.')}") from None
-    if table.shape != (SAMPLES, 6):
-        raise ValueError(f"has {len(table)} rows of {table.shape[-1]} columns, not {SAMPLES} of 6")
-    if not np.isfinite(table[:, 4:]).all():
+    values = accelerations(read_text(text))
+    if not np.isfinite(values).all():
         raise ValueError("holds NaN or infinity")
-    return table[:, 4:]
+    return values
 
 
-def _tidy(row: str) -> str:
-    """Beside semicolons or tabs, a comma is a decimal one."""
-    return row.replace(",", ".") if ";" in row or "\t" in row else row
+def has_clock(table: Table) -> bool:
+    """Whether six columns start with whole hours, minutes and seconds."""
+    columns = list(table.columns.values())
+    return len(columns) == 6 and all(
+        each.dtype.kind == "f" and not (each[:20] % 1).any() for each in columns[:3]
+    )
 
 
-def _filled(line: str) -> bool:
-    return bool(line.strip(' \t,;"'))
+def accelerations(table: Table) -> np.ndarray:
+    columns = list(table.columns.values())
+    if (len(columns[0]), len(columns)) != (SAMPLES, 6):
+        raise ValueError(
+            f"has {len(columns[0])} rows of {len(columns)} columns, not {SAMPLES} of 6"
+        )
+    return np.column_stack(columns[4:]).astype(np.float32)

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from bearing_tf.diagnosis.envelope.evidence import RINGING_HZ, Evidence
-from bearing_tf.signals import Recording, is_clipped
+from bearing_tf.signals import Recording
+from bearing_tf.signals.quality import flaw, is_clipped
 
 LOWEST_RPM = 100
 LEAST_TURNS_TO_JUDGE = 10
@@ -31,10 +30,8 @@ def check(recording: Recording) -> None:
             f"{name} is given {rpm:g} rpm, which looks like a speed in Hz: {60 * rpm:g} rpm? "
             f"Shafts must turn at over {LOWEST_RPM} rpm"
         )
-    if not (
-        np.isfinite(recording.signal).all() and recording.signal.min() < recording.signal.max()
-    ):
-        raise ValueError(f"{name} is flat, or holds NaN")
+    if why := flaw(recording.signal):
+        raise ValueError(f"{name} {why}")
     if recording.turns < LEAST_TURNS_TO_JUDGE:
         raise ValueError(
             f"{name} is too short: {recording.turns:.1f} turns of the shaft, and "

@@ -1,7 +1,8 @@
 """Follow a running bearing without seeing its future.
 
-`signature` measures a snapshot, `tracker` turns that into states, `duration` into remaining
-seconds, and `monitor` joins them. `examples` and `model` train it; `folder` feeds it files.
+`signature` measures a snapshot. Then come three questions: `trust`, `ways` and `alarm`, which
+`channel` asks in turn. `remaining` estimates the time left, and `monitor` joins the channels.
+`examples` and `model` train it; `folder` feeds it files, and `journal` keeps its rows.
 """
 
 from bearing_tf.rul.monitor.examples import Life

@@ -8,11 +8,13 @@ import numpy as np
 
 from bearing_tf.datasets import Rig, make_run
 from bearing_tf.rul.contrast import recent_levels
-from bearing_tf.rul.labels import degrading, relative_rul
-from bearing_tf.rul.monitor.signature import BANDS, LEVEL, REGULARITY, signatures
+from bearing_tf.rul.labels import degrading
+from bearing_tf.rul.monitor.signature import BANDS, IMPULSIVENESS, LEVEL, REGULARITY, signatures
 from bearing_tf.signals import FAULTS, FaultOrders, Run
+from bearing_tf.signals.features import running_median
 
-_DOUBTFUL = 8  # snapshots before an onset that are neither normal nor faulty
+_AUDIBLE = 0.5  # a mean rise in log power, about 2 dB
+_DOUBTFUL = 2  # snapshots before an onset that are neither normal nor faulty
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,26 +24,35 @@ class Life:
     Attributes:
         run: The run.
         onset_s: The time of its last healthy snapshot.
-        normal: Contrasts well before the onset, each against the recent past.
-        faulty: Contrasts after it, against the time just before it.
+        heard: Its signatures, `(snapshots, channels, BANDS, 3)`.
+        contrasts: Each against the recent past or, from the onset on, the time just before it.
+        clipped: The contrasts after the onset, had the sensor's range been too small.
     """
 
     run: Run
     onset_s: float
-    normal: np.ndarray
-    faulty: np.ndarray
+    heard: np.ndarray
+    contrasts: np.ndarray
+    clipped: np.ndarray
 
     @classmethod
     def of(cls, run: Run, onset_s: float) -> "Life":
         heard = signatures(run.snapshots)
         recent, healthy = recent_levels(heard), int(np.sum(~degrading(run, onset_s)))
-        normal = (heard - recent)[: max(1, healthy - _DOUBTFUL)]
-        return cls(run, onset_s, normal, heard[healthy:] - recent[healthy - 1])
+        recent[healthy:] = recent[healthy - 1]
+        late = run.snapshots[healthy:] - run.snapshots[healthy:].mean(axis=1, keepdims=True)
+        limit = late.std(axis=1, keepdims=True) * np.resize([0.7, 1, 1.5], (len(late), 1, 1))
+        clipped = signatures(late.clip(-limit, limit)) - recent[healthy:]
+        return cls(run, onset_s, heard, heard - recent, clipped)
 
     @property
-    def rul(self) -> np.ndarray:
-        """The eq. 7 label of each faulty contrast."""
-        return relative_rul(self.run, self.onset_s)[-len(self.faulty) :]
+    def last_healthy(self) -> int:
+        return len(self.run) - len(self.clipped) - 1
+
+    @property
+    def faulty(self) -> np.ndarray:
+        """The contrasts after the onset."""
+        return self.contrasts[self.last_healthy + 1 :]
 
 
 @cache
@@ -61,64 +72,122 @@ def simulated_contrasts(rigs: int = 150) -> tuple[np.ndarray, np.ndarray]:
             sample_rate_hz=rate_hz,
         )
         shape = {"samples": rng.choice([1024, 2560, 8192]), "interval_s": 1}
-        impact_g = (5 * rig.noise_g, 80 * rig.noise_g)
+        impact_g = (5 * rig.noise_g, 150 * rig.noise_g)
         run = make_run(
             20, 11, rig=rig, fault=FAULTS[seed % 3], impact_g=impact_g, seed=seed, **shape
         )
-        faster = replace(
-            rig,
-            shaft_rpm=rig.shaft_rpm * rng.uniform(0.7, 1.4),
-            noise_g=rig.noise_g * rng.uniform(0.5, 2),
-        )
+        faster = replace(rig, shaft_rpm=rig.shaft_rpm * rng.uniform(0.7, 1.4))
         moved = make_run(3, None, rig=faster, seed=seed + rigs, **shape)
-        heard = signatures(np.concatenate([moved.snapshots, run.snapshots])[..., : 1 + seed % 2])
+        worst = run.snapshots[-2:]
+        clipped = worst.clip(-worst.std(), worst.std())
+        heard = signatures(np.concatenate([moved.snapshots, run.snapshots, clipped])[..., :1])[:, 0]
         contrasts = heard - np.median(heard[6:15], axis=0)
         normal.append(contrasts[:6])
         faulty.append(contrasts[15:])
     faults = np.concatenate(faulty)
     # Where impacts are too few to show a rhythm, nothing tells a fault from a knock.
-    rhythmic = np.sort(faults[..., REGULARITY], axis=1)[:, -4:].mean(axis=1) > 0.5
+    rhythmic = np.sort(faults[..., REGULARITY], axis=1)[:, -4:].mean(axis=1) > 0.4
     return np.concatenate(normal), faults[rhythmic]
 
 
 def detector_examples(
     lives: Sequence[Life], count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """About `count` contrasts in random order, and their labels. Three in ten are faulty."""
-    share = count // 20
+    """About `count` contrasts `(BANDS, 3)` in random order, and their labels. Ten in 27 are faulty."""
+    share = count // 27
     simulated_normal, simulated_faulty = simulated_contrasts()
-    normal = np.concatenate([life.normal for life in lives])
-    oddness = np.mean(normal**2, axis=(1, 2), dtype=float) ** 0.6  # knocks are rare, and hard
+    calm = [slice(max(1, life.last_healthy - _DOUBTFUL)) for life in lives]
+
+    def draw(parts: Sequence[np.ndarray], shares: int) -> np.ndarray:
+        """Single channels, equally from each life."""
+        pools = [part.reshape(-1, BANDS, 3) for part in parts]
+        drawn = np.concatenate(
+            [rng.choice(pool, -(-shares * share // len(pools))) for pool in pools]
+        )
+        return rng.permutation(drawn)[: shares * share]
+
+    normal = [_without_bursts(life.contrasts[rows]) for life, rows in zip(lives, calm, strict=True)]
+    healthy = [life.heard[rows] for life, rows in zip(lives, calm, strict=True)]
+    pool = np.concatenate(normal).reshape(-1, BANDS, 3)
+    oddness = np.mean(pool**2, axis=(1, 2), dtype=float) ** 0.6  # knocks are rare, and hard
+    usual = [np.median(each[: len(each) // 2 + 1], axis=0) for each in healthy]
+    stopped = signatures(rng.normal(size=(32, *lives[0].run.snapshots.shape[1:]))).mean(axis=0)
+    started = draw([each[: len(each) // 2 + 1] for each in healthy], 2) - stopped[0]
+    changed = np.concatenate(
+        [
+            draw(normal, 4),
+            rng.choice(simulated_normal, 2 * share),
+            started * rng.choice(np.float32([1, 1, -1]), (len(started), 1, 1)),
+            draw(normal, 1) + draw(usual, 1) - draw(usual, 1),
+        ]
+    )
+    changed = np.concatenate([changed, _with_tones(rng.choice(simulated_normal, share), rng)])
+    changed[..., LEVEL] -= changed[..., LEVEL].mean(axis=1, keepdims=True)
+    changed[..., LEVEL] += _new_conditions(len(changed), rng)
     harmless = np.concatenate(
         [
-            rng.choice(normal, 6 * share),
-            rng.choice(normal, 6 * share, p=oddness / oddness.sum()),
-            rng.choice(simulated_normal, 2 * share),
+            draw(normal, 3),
+            draw([each[-30:] for each in normal], 1),
+            changed,
+            rng.choice(pool, 3 * share, p=oddness / oddness.sum()),
         ]
     )
-    # A new load or a remounted sensor changes the level, and colours the spectrum smoothly.
-    waves = np.cos(np.arange(4)[:, None] * np.linspace(0, np.pi, BANDS))
-    changes = rng.normal(0, [2.0, 0.3, 0.3, 0.3], (len(harmless), 4)) @ waves
-    harmless[..., LEVEL] += changes * (rng.random((len(harmless), 1)) < 0.3)
 
-    def louder_than(rise: float, contrasts: list[np.ndarray]) -> np.ndarray:
-        pool = np.concatenate(contrasts)
-        rises = pool[:, : BANDS // 2, LEVEL].mean(axis=1)
-        return pool[rises >= min(rise, np.median(rises))]
-
-    faults = [life.faulty for life in lives]
-    without_impacts = rng.choice(louder_than(1.0, faults), share)  # some faults only roar
-    without_impacts[..., LEVEL + 1 :] = rng.choice(normal, share)[..., LEVEL + 1 :]
     faulty = np.concatenate(
         [
-            # The start matters most, since the alarm then stands.
-            rng.choice(louder_than(0.4, [each[:12] for each in faults]), 3 * share),
-            rng.choice(louder_than(0.4, faults), share),
-            without_impacts,
-            rng.choice(simulated_faulty, share),
+            draw([_audible(life.faulty[:6]) for life in lives], 3),  # the start matters most
+            draw([_audible(life.faulty) for life in lives], 2),
+            draw([life.clipped[len(life.clipped) // 2 :] for life in lives], 1),
+            rng.choice(simulated_faulty, 2 * share),
         ]
     )
-    faulty[:-share] *= rng.uniform(1, 1.6, (5 * share, 1, 1))  # others fail harder than ours did
-    order = rng.permutation(20 * share)
+    # Other bearings fail in between ours, and more faintly or harder.
+    blend = rng.uniform(-0.2, 0.5, (len(faulty), 1, 1)).clip(0)
+    faulty += blend * (rng.permutation(faulty) - faulty)
+    faulty *= rng.uniform(0.75, 1.4, (len(faulty), 1, 1))
+    faulty = np.concatenate([faulty, _plain_impacts(simulated_faulty, 2 * share, rng)])
+    order = rng.permutation(27 * share)
     labels = np.repeat(np.arange(2, dtype=np.float32), [len(harmless), len(faulty)])
     return np.concatenate([harmless, faulty])[order], labels[order]
+
+
+def _without_bursts(contrasts: np.ndarray) -> np.ndarray:
+    """A lasting burst of impacts is no example of health, even if the bearing outlived it."""
+    return contrasts[running_median(contrasts[..., LEVEL].mean(axis=(1, 2)), 5) <= _AUDIBLE]
+
+
+def _audible(contrasts: np.ndarray) -> np.ndarray:
+    """Without those that have hardly risen yet, and would only teach noise."""
+    rise = contrasts[..., LEVEL].mean(axis=-1)
+    return contrasts[rise >= min(_AUDIBLE, np.median(rise))]
+
+
+def _with_tones(contrasts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A machine starts up. Its tones beat regularly, but make a band less impulsive."""
+    tonal = np.repeat(rng.random((len(contrasts), BANDS // 2)) ** 2, 2, axis=1)
+    contrasts[..., IMPULSIVENESS] -= tonal * rng.uniform(0.1, 0.6, (len(contrasts), 1))
+    contrasts[..., REGULARITY] += tonal * rng.uniform(0.1, 0.6, (len(contrasts), 1))
+    contrasts[..., LEVEL] += _another_machine(len(contrasts), rng)
+    return contrasts
+
+
+def _plain_impacts(faults: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Sharp, regular impacts are a fault whatever the level does, as when the load falls too."""
+    sharp = rng.choice(faults[faults[..., IMPULSIVENESS].max(axis=1) > 0.7], count)
+    sharp[..., IMPULSIVENESS] *= rng.uniform(0.8, 2, (count, 1))
+    sharp[..., REGULARITY] *= rng.uniform(0.35, 1, (count, 1))
+    sharp[..., LEVEL] += _another_machine(count, rng) + rng.normal(-1, 2.5, (count, 1))
+    return sharp
+
+
+def _another_machine(count: int, rng: np.random.Generator) -> np.ndarray:
+    """A random walk along the bands, in log power."""
+    walk = np.cumsum(rng.normal(0, 1, (count, BANDS)), axis=1) * rng.random((count, 1))
+    return walk - walk.mean(axis=1, keepdims=True)
+
+
+def _new_conditions(count: int, rng: np.random.Generator) -> np.ndarray:
+    """A new load, speed or sensor changes the log power of all bands, and colours the spectrum."""
+    waves = np.cos(np.arange(1, 9)[:, None] * np.linspace(0, np.pi, BANDS))
+    colour = rng.normal(0, 0.5 / np.arange(1, 9) ** 0.5, (count, 8)) @ waves
+    return rng.normal(0, 3, (count, 1)) + colour * rng.random((count, 1)) ** 2

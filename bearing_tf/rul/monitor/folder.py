@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -12,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from bearing_tf.datasets.files import timeline
-from bearing_tf.datasets.files.reader import Choice, NeedsOption, read_channels
-from bearing_tf.rul.monitor.journal import Journal
+from bearing_tf.datasets.files.reader import Choice, NeedsOption, read_unchecked
+from bearing_tf.rul.monitor.feed import Arrival, Feed, checksum, stamp
+from bearing_tf.rul.monitor.journal import Journal, Row
 from bearing_tf.rul.monitor.monitor import Monitor, Report
 from bearing_tf.storage import PathLike
 
-Row = tuple[str | None, Report]  # the file's name, unless it is missing, and the report on it
 _BATCH = 500  # rows saved together
+_PATIENCE = 60  # polls for which a follower waits on a file that it cannot open
 
 
 @dataclass
@@ -26,7 +26,8 @@ class FolderMonitor:
     """Runs a `Monitor` over a folder. Iterate over `rows()`.
 
     Attributes:
-        folder: One file is one snapshot, in any format that `read_channels` takes.
+        folder: One file is one snapshot, in any format that `read_channels` takes. A pattern such
+            as `pump/ch1_*.csv` chooses some of a folder's files.
         columns, sample_rate_hz: As for `read_channels`.
         interval_s: Time between files. Not needed if their names are timestamps, or PRONOSTIA's.
         healthy, model: As for `Monitor`.
@@ -35,7 +36,7 @@ class FolderMonitor:
             without reading their files, and goes on from there.
         follow: Wait for new files, for ever.
         poll_s: How often to look for them. A file is read once it has not changed for this long.
-        notify: Is told of files that were left out.
+        notify: Is told of files that were left out, and of waits. It hears each message once.
     """
 
     folder: PathLike
@@ -51,38 +52,57 @@ class FolderMonitor:
     notify: Callable[[str], None] = lambda message: None
     _monitor: Monitor | None = field(default=None, init=False)
     _last_files: list[str] = field(default_factory=list, init=False)
+    _done: dict[str, str | None] = field(default_factory=dict, init=False)  # with each one's stamp
+    _said: set[str] = field(default_factory=set, init=False)
+    _waited: int = field(default=0, init=False)
 
-    def rows(self) -> Iterator[Row]:
-        """Every row from snapshot 0 on, each once. A row is saved before it is yielded."""
+    def rows(self) -> Iterator[tuple[str | None, Report]]:
+        """The file's name and the report, from snapshot 0 on. A row is saved before it is yielded."""
         with closing(Journal(self.state)) as journal:
             stored = journal.rows()
-            done = {file for file, _ in stored}
-            self._last_files = [file for file, _ in stored if file][-timeline.REMEMBERED :]
+            self._done = {row.file: row.stamp for row in stored if row.file}
+            self._last_files = list(self._done)[-timeline.REMEMBERED :]
             if saved := journal.state():
                 self._resume(*saved)
-            yield from stored
+            yield from (row[:2] for row in stored)
             del stored
-            paths, times_s, strays = timeline.list_snapshots(self.folder)
-            if strays:
-                self.notify(f"Left out {strays} file(s) that are not snapshots.")
-            if not (paths or done or self.follow):
+            listing: timeline.Listing | None = timeline.list_snapshots(self.folder)
+            if not ((listing and listing.paths) or self._done or self.follow):
                 raise ValueError(f"{self.folder} holds no recordings; name the folder of one run.")
             while True:
-                for batch in self._catch_up(paths, times_s, done):
+                for batch in self._catch_up(listing) if listing else ():
                     if self.state and self._monitor:
                         journal.add(batch, self._monitor.dumps(), self._source())
-                    yield from batch
+                    yield from (row[:2] for row in batch)
                 if not self.follow:
                     return
                 time.sleep(self.poll_s)
-                paths, times_s, _ = timeline.list_snapshots(self.folder)
+                try:
+                    listing = timeline.list_snapshots(self.folder)
+                except OSError as error:
+                    listing = None
+                    self._say(f"Waiting for {self.folder} to come back ({error})")
+
+    def read(self, path: Path) -> tuple[np.ndarray, float]:
+        """One file's snapshot and sample rate, with this monitor's columns."""
+        rate_hz = self._monitor.sample_rate_hz if self._monitor else self.sample_rate_hz
+        return read_unchecked(path, columns=self.columns, sample_rate_hz=rate_hz)
+
+    def _say(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self.notify(message)
 
     def _source(self) -> dict:
         """What tells these rows from those of another bearing with the same file names."""
-        last = Path(self.folder, self._last_files[-1])
+        folder = timeline.folder_of(self.folder)
+        try:
+            digest = hashlib.sha256((folder / self._last_files[-1]).read_bytes()).hexdigest()
+        except OSError:
+            digest = None
         return {
-            "folder": str(Path(self.folder).resolve()),
-            "last_file": hashlib.sha256(last.read_bytes()).hexdigest() if last.exists() else None,
+            "folder": str(folder.resolve()),
+            "last_file": digest,
             "columns": [str(column).casefold() for column in self.columns or ()],
             "reset_at": sorted(self.reset_at),
         }
@@ -91,11 +111,11 @@ class FolderMonitor:
         self._monitor = monitor = Monitor.loads(saved, model=self.model)
         now = self._source()
         # A folder may move, and old files may be cleared away, but not both.
-        proof = "last_file" if now["last_file"] else "folder"
+        proof = "last_file" if now["last_file"] and kept["last_file"] else "folder"
         if now[proof] != kept[proof] or now["columns"] != kept["columns"]:
             raise ValueError(
                 f"{self.state} is the state of other files or columns, from {kept['folder']}; "
-                "give each bearing its own."
+                "give each bearing its own, and let no file be overwritten."
             )
         if late := [
             at for at in self.reset_at if at < monitor.count and at not in kept["reset_at"]
@@ -110,57 +130,60 @@ class FolderMonitor:
             if given and not was_reset and not (was and np.allclose(given, was, rtol=0.01)):
                 raise ValueError(f"{self.state} was started with {name} {was}, not {given}.")
 
-    def _catch_up(
-        self, paths: list[Path], times_s: list[float] | None, done: set
-    ) -> Iterator[list[Row]]:
-        newest_done = max((at for at, path in enumerate(paths) if path.name in done), default=-1)
-        for path in paths[: max(newest_done, 0)]:
-            if path.name not in done:
-                warnings.warn(
-                    f"{path.name} came after later snapshots, and is left out.", stacklevel=2
-                )
-                done.add(path.name)
-        pending = range(newest_done + 1, len(paths))
-        live = self.follow or self.state
+    def _catch_up(self, listing: timeline.Listing) -> Iterator[list[Row]]:
+        paths, times_s, notes = listing
+        live = bool(self.follow or self.state)
+        for message in notes:
+            self._say(message)
+        pending = self._pending(paths)
         if live:
             pending = pending[: self._settled([paths[at] for at in pending])]
         if not (pending and self._start(paths, pending)):
             return
+        assert self._monitor
+        feed = Feed(self.columns, self._monitor.sample_rate_hz, stamped=live)
         batch: list[Row] = []
-        for at in pending:
-            snapshot = self._read(paths[at])
-            if live and at == len(paths) - 1 and not self._whole(paths[at], snapshot):
-                if not self.follow:
-                    self.notify(
-                        f"{paths[at].name} may be half written, so it waits for the next run."
-                    )
+        for at, arrival in zip(pending, feed.arrivals([paths[at] for at in pending]), strict=True):
+            if live and self._must_wait(paths[at], arrival, is_last=at == len(paths) - 1):
                 break
-            batch += self._judge(paths[at], snapshot, times_s[at] if times_s else None)
-            done.add(paths[at].name)
+            batch += self._judge(paths[at].name, arrival, times_s[at] if times_s else None)
             if len(batch) >= _BATCH:
                 yield batch
                 batch = []
         if batch:
             yield batch
 
+    def _pending(self, paths: list[Path]) -> range:
+        """The files after the last one that has a row. Raises if one with a row has changed."""
+        newest = max((at for at, path in enumerate(paths) if path.name in self._done), default=-1)
+        for path in paths[: newest + 1]:
+            if path.name not in self._done:
+                self._say(f"Left out {path.name}, which came after later snapshots.")
+            elif (
+                (was := self._done[path.name]) and (now := stamp(path)) and not was.startswith(now)
+            ):
+                if (content := checksum(path)) and not was.endswith(content):
+                    raise ValueError(
+                        f"{path} has changed since it was read, as in a ring buffer. Have the "
+                        "logger put the time in each name."
+                    )
+                self._done[path.name] = f"{now}{content}" if content else was
+        return range(newest + 1, len(paths))
+
     def _settled(self, paths: list[Path]) -> int:
         """How many of these, from the first, have stopped changing."""
-
-        def states() -> list[tuple[int, int]]:
-            return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, paths)]
-
-        before = states()
+        before = list(map(stamp, paths))
         time.sleep(self.poll_s if paths else 0)
-        return [*(a == b for a, b in zip(before, states(), strict=True)), False].index(False)
+        return [*(a == b for a, b in zip(before, map(stamp, paths), strict=True)), False].index(
+            False
+        )
 
     def _start(self, paths: list[Path], pending: range) -> bool:
         """Make the monitor, once a file has told the sample rate."""
         problems = []
         for at in pending if self._monitor is None else ():
             try:
-                _, rate_hz = read_channels(
-                    paths[at], columns=self.columns, sample_rate_hz=self.sample_rate_hz
-                )
+                _, rate_hz = self.read(paths[at])
             except (ValueError, OSError) as error:
                 if isinstance(error, NeedsOption) and not (self.follow and at == len(paths) - 1):
                     raise
@@ -173,40 +196,48 @@ class FolderMonitor:
             raise ValueError(f"No file in {self.folder} can be read: {problems[0]}.")
         return self._monitor is not None
 
-    def _read(self, path: Path) -> np.ndarray | str:
-        """A snapshot, or why there is none."""
+    def _must_wait(self, path: Path, arrival: Arrival, *, is_last: bool) -> bool:
+        """Whether a file is locked, away or half written, so that a row for it would be wrong."""
         assert self._monitor
-        try:
-            return read_channels(
-                path, columns=self.columns, sample_rate_hz=self._monitor.sample_rate_hz
-            )[0]
-        except (ValueError, OSError) as error:
-            return str(error).replace(str(path), path.name)
+        until = "" if self.follow else " for the next run"
+        if arrival.unreachable:
+            self._waited += 1
+            # One file that never opens must not hide those after it for ever.
+            if is_last or not path.parent.is_dir() or self._waited <= _PATIENCE:
+                self._say(f"{arrival.problem}; it waits{until}.")
+                return True
+        self._waited = 0
+        if is_last and not self._whole(path, arrival):
+            if not self.follow:
+                self._say(f"{path.name} may be half written, so it waits{until}.")
+            return True
+        return False
 
-    def _whole(self, path: Path, snapshot: np.ndarray | str) -> bool:
+    def _whole(self, path: Path, arrival: Arrival) -> bool:
         """As long as the earlier snapshots and, if it is text, not cut within its last number."""
         assert self._monitor
-        if isinstance(snapshot, str):
-            return "is flat" in snapshot  # a dead sensor must not wait to be reported
-        if len(snapshot) < (self._monitor.samples or np.inf):
+        if not arrival.measured or arrival.measured.shape[0] < (self._monitor.samples or np.inf):
             return False
-        earlier = path.with_name(self._last_files[-1])
-        ends = [each.read_bytes().endswith(b"\n") for each in (path, earlier) if each.exists()]
-        return ends[0] or not ends[-1]
+        try:
+            earlier = path.with_name(self._last_files[-1])
+            ends = [each.read_bytes().endswith(b"\n") for each in (path, earlier) if each.exists()]
+            return ends[0] or not ends[-1]
+        except (OSError, IndexError):
+            return False
 
-    def _judge(self, path: Path, snapshot: np.ndarray | str, time_s: float | None) -> list[Row]:
+    def _judge(self, name: str, arrival: Arrival, time_s: float | None) -> list[Row]:
         monitor = self._monitor
         assert monitor
-        rows: list[Row] = []
-        missing = 0 if time_s else timeline.missing_before(path.name, self._last_files)
-        for each in [*["its file is missing"] * missing, snapshot]:
+        rows = []
+        missing = 0 if time_s else timeline.missing_before(name, self._last_files)
+        for each in [*[Arrival(None, "its file is missing")] * missing, arrival]:
             if monitor.count in self.reset_at:
                 monitor.reset()
-            report = (
-                monitor.skip(each, time_s)
-                if isinstance(each, str)
-                else monitor.update(each, time_s)
-            )
-            rows.append((path.name if each is snapshot else None, report))
-        self._last_files = [*self._last_files, path.name][-timeline.REMEMBERED :]
+            if each.measured:
+                report = monitor.report_on(each.measured, time_s)
+            else:
+                report = monitor.skip(each.problem, time_s)
+            rows.append(Row(name if each is arrival else None, report, each.stamp))
+        self._last_files = [*self._last_files, name][-timeline.REMEMBERED :]
+        self._done[name] = arrival.stamp
         return rows

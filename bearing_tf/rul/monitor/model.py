@@ -1,4 +1,4 @@
-"""The monitor's model: the onset detector, the TR-CNN and the duration prior, in one file."""
+"""The monitor's model, in one file: stage 1's network, its test, and the remaining life."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -6,37 +6,74 @@ from pathlib import Path
 
 import keras
 import numpy as np
+import pandas as pd
 
-from bearing_tf.fitting import fading_adam
+from bearing_tf.fitting import fading_adam, restarter
 from bearing_tf.layers.facts import Facts, load_model
+from bearing_tf.rul.contrast import until_stopped
 from bearing_tf.rul.labels import check_alike, input_facts
-from bearing_tf.rul.monitor.duration import JUMP_SNAPSHOTS, DurationModel
+from bearing_tf.rul.monitor.alarm import choose_test
 from bearing_tf.rul.monitor.examples import Life, detector_examples
-from bearing_tf.rul.monitor.signature import BANDS, LEVEL, encode
+from bearing_tf.rul.monitor.remaining import RemainingLife, decline_features, rises
+from bearing_tf.rul.monitor.signature import BANDS, encode
 from bearing_tf.rul.onset import build_classifier, find_onset, train_onset_detector
-from bearing_tf.rul.tr_cnn import TransferRegression, build_network
 from bearing_tf.signals import Run
 from bearing_tf.signals.data import LENGTH_TOLERANCE
 from bearing_tf.storage import PathLike
 
 KIND = "monitor"
 SHIPPED = Path(__file__).with_name("pronostia.keras")
+SLACKS = (1.5, 1.75, 2.0)
 _SHAPE = (BANDS, 3)
+_STEPS, _BATCH, _FOLDS = 600, 128, 3
+
+
+class Detector:
+    """Stage 1's network in NumPy: a contrast `(..., BANDS, 3)` to the log odds of a fault.
+
+    One call to Keras costs as much as all the rest of a snapshot. Each layer of this network is
+    linear up to its ReLU, and so is one matrix.
+    """
+
+    def __init__(self, network: keras.Model) -> None:
+        self.matrices = []
+        for layer in network.layers:
+            if not layer.weights:
+                continue
+            kernel, bias = layer.get_weights()
+            if isinstance(layer, keras.layers.Conv1D):
+                shape = layer.input.shape[1:]
+                impulses = np.eye(np.prod(shape), dtype=np.float32).reshape(-1, *shape)
+                responses = keras.ops.convert_to_numpy(layer.convolution_op(impulses, kernel))
+                kernel, bias = (
+                    responses.reshape(len(impulses), -1),
+                    np.tile(bias, responses.shape[1]),
+                )
+            self.matrices.append((kernel, bias))
+
+    def __call__(self, contrasts: np.ndarray) -> np.ndarray:
+        x = encode(contrasts).reshape(*contrasts.shape[:-2], -1)
+        for kernel, bias in self.matrices[:-1]:
+            x = np.maximum(x @ kernel + bias, 0)
+        return (x @ self.matrices[-1][0] + self.matrices[-1][1])[..., 0]
 
 
 def load_monitor_model(path: PathLike | None = None) -> keras.Model:
-    """A model from `train_monitor_model`; by default the one that ships with the package."""
+    """Open a model that `train_monitor_model` made; by default the one that ships."""
     return load_model(path or SHIPPED, KIND)
 
 
 def label_lives(runs: Sequence[Run], seed: int = 0) -> list[Life]:
-    """Find the onsets of runs to failure with stage 1, trained on these same runs."""
+    """Find the onsets of runs to failure with stage 1, trained on these same runs.
+
+    Snapshots of a stopped machine at the end of a run are left out, with a warning.
+    """
     shortest = min(run.snapshots.shape[1] for run in runs)
     runs = [  # a logger's snapshots can differ by a few samples
         replace(run, snapshots=run.snapshots[:, :shortest])
         if run.snapshots.shape[1] <= (1 + LENGTH_TOLERANCE) * shortest
         else run
-        for run in runs
+        for run in map(until_stopped, runs)
     ]
     detector = train_onset_detector(runs, seed)
     lives = []
@@ -54,44 +91,43 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
     runs = [life.run for life in lives]
     check_alike(runs)
     rng = np.random.default_rng(seed)
-    durations_s = [life.run.end_s - life.onset_s for life in lives]
-    jumps = [life.faulty[:JUMP_SNAPSHOTS, :, LEVEL].mean(axis=1).max() for life in lives]
+    trainee = build_classifier(_SHAPE, {}, seed)
+    trainee.compile(fading_adam(5e-3, _STEPS), "binary_crossentropy", steps_per_execution=50)
+    restart = restarter(trainee)
+
+    def train(on: Sequence[Life]) -> None:
+        restart()
+        examples, labels = detector_examples(on, _STEPS * _BATCH // 2, rng)
+        trainee.fit(encode(examples), labels, batch_size=_BATCH, epochs=2, shuffle=False, verbose=0)
+
+    # The test is chosen on lives that the network has not heard, since it is surer of the others.
+    evidence = []
+    for fold in range(_FOLDS):
+        train([life for at, life in enumerate(lives) if at % _FOLDS != fold])
+        detector = Detector(trainee)
+        evidence += [(detector(life.contrasts), life.last_healthy) for life in lives[fold::_FOLDS]]
+    train(lives)
+    inputs, network = keras.Input(_SHAPE), build_classifier(_SHAPE, {}, seed)  # with no optimizer
+    network.set_weights(trainee.get_weights())
+    interval_s = float(np.median(np.concatenate([np.diff(run.times_s) for run in runs])))
     facts = input_facts(runs[0]) | {
-        "interval_s": float(np.median(np.concatenate([np.diff(run.times_s) for run in runs]))),
+        "kind": KIND,
+        "interval_s": interval_s,
         "longest_life_s": float(max(run.end_s - run.times_s[0] for run in runs)),
-        "longest_decline_s": float(max(durations_s)),
-    }
-    about = {
-        "duration": asdict(DurationModel.fit(jumps, durations_s)),
+        "longest_decline_s": float(max(life.run.end_s - life.onset_s for life in lives)),
+        "test": choose_test(evidence, SLACKS),
+        "remaining": asdict(_fit_remaining(lives, interval_s)),
         "runs": [Path(run.name).name for run in runs],
     }
-    inputs = keras.Input(_SHAPE)
-    x = Facts({"kind": KIND, **facts, **about})(inputs)
-    outputs = [_detector(lives, rng, seed)(x), _regressor(lives, rng, seed)(x)["rul"]]
-    model = keras.Model(inputs, keras.layers.Concatenate()(outputs), name="monitor")
-    copy = keras.models.clone_model(model, recursive=True)  # sheds the optimizers
-    copy.set_weights(model.get_weights())
-    return copy
+    return keras.Model(inputs, network(Facts(facts)(inputs)), name="monitor")
 
 
-def _detector(lives: Sequence[Life], rng: np.random.Generator, seed: int) -> keras.Model:
-    examples, labels = detector_examples(lives, 12_800, rng)
-    detector = build_classifier(_SHAPE, {}, seed)
-    detector.compile(fading_adam(3e-3, 400), "binary_crossentropy")
-    detector.fit(encode(examples), labels, batch_size=128, epochs=4, shuffle=False, verbose=0)
-    return detector
-
-
-def _regressor(lives: Sequence[Life], rng: np.random.Generator, seed: int) -> keras.Model:
-    """The TR-CNN with λ2 = 0: a running machine has no finished life to adapt to."""
-    shares = np.concatenate([np.full(len(life.rul), 1 / len(life.rul)) for life in lives])
-    drawn = rng.choice(len(shares), 300 * 64, p=shares / shares.sum())
-    contrasts = np.concatenate([life.faulty for life in lives])[drawn]
-    contrasts[..., LEVEL] += rng.normal(0, 0.3, (len(drawn), 1))
-    rul = np.concatenate([life.rul for life in lives])[drawn, None]
-    network = build_network(_SHAPE, {"front_end": "spectrum"}, seed)
-    trainer = TransferRegression(network, (1.0, 0.0, 0.0, 0.01), lambda *_: 0.0)
-    trainer.compile(fading_adam(3e-3, 300))
-    source = encode(contrasts)
-    trainer.fit((source, source), rul, batch_size=64, shuffle=False, verbose=0)
-    return network
+def _fit_remaining(lives: Sequence[Life], interval_s: float) -> RemainingLife:
+    rows, remaining, numbers = [], [], []
+    for number, life in enumerate(lives):
+        heard = list(map(rises, life.faulty))
+        for at, time_s in enumerate(life.run.times_s[life.last_healthy + 1 :], 1):
+            rows.append(decline_features(heard[:at][-2:], (time_s - life.onset_s) / interval_s))
+            remaining.append((life.run.end_s - time_s) / interval_s)
+            numbers.append(number)
+    return RemainingLife.fit(pd.DataFrame(rows), np.array(remaining), np.array(numbers))

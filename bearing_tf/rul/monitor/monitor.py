@@ -1,6 +1,7 @@
 """The monitor that a user holds: one snapshot in, one report out."""
 
 import json
+import statistics
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,23 +10,20 @@ import keras
 import numpy as np
 
 from bearing_tf.layers.facts import facts_of
-from bearing_tf.rul.monitor.duration import JUMP_SNAPSHOTS, DurationModel
-from bearing_tf.rul.monitor.model import KIND, load_monitor_model
-from bearing_tf.rul.monitor.signature import (
-    LEVEL,
-    MAX_SAMPLES,
-    encode,
-    loudness_db,
-    sensor_fault,
-    signatures,
-)
-from bearing_tf.rul.monitor.tracker import Tracker
-from bearing_tf.signals import is_clipped
+from bearing_tf.rul.monitor.alarm import Cusum
+from bearing_tf.rul.monitor.channel import LEARNING, STATES, Channel, Verdict
+from bearing_tf.rul.monitor.migration import split_pooled, upgrade_facts, upgrade_state
+from bearing_tf.rul.monitor.model import KIND, Detector, load_monitor_model
+from bearing_tf.rul.monitor.remaining import RemainingLife, decline_features, rises
+from bearing_tf.rul.monitor.signature import encode
+from bearing_tf.rul.monitor.trust import Measured, as_snapshot, measure
 from bearing_tf.signals.data import LENGTH_TOLERANCE, MIN_SAMPLES
 from bearing_tf.storage import PathLike, atomic_path
 
-STATE_FORMAT = 1
-GAP = 3  # intervals of silence that count as a gap; also how far past its training the model goes
+STATE_FORMAT = 2
+GAP = 3  # times the longest recent step between snapshots
+OUTLIVED = 3  # times the longest life or decline in training
+_RECENT_STEPS = 20
 
 
 class Report(NamedTuple):
@@ -58,16 +56,18 @@ class _Progress:
 
     count: int = 0
     time_s: float | None = None
-    step_s: float | None = None
+    steps_s: list[float] = field(default_factory=list)  # between the latest snapshots
     shape: list[int] | None = None
     age_s: float = 0.0
     elapsed_s: float = 0.0  # since the suspected onset
-    jumps: list[float] = field(default_factory=list)
-    heard_ruls: list[float] = field(default_factory=list)
+    rises: list[dict[str, float]] = field(default_factory=list)  # of its latest two snapshots
+    pooled: bool = False  # whether one memory of format 1 still stands for all channels
 
 
 class Monitor:
-    """Follows one bearing. A report depends only on the snapshots given up to it.
+    """Follows one machine, each channel apart; the worst speaks.
+
+    A report depends only on the snapshots given up to it.
 
     Args:
         sample_rate_hz: Samples a second within a snapshot.
@@ -95,12 +95,11 @@ class Monitor:
         self.sample_rate_hz, self.interval_s, self.healthy = sample_rate_hz, interval_s, healthy
         self.model = model if isinstance(model, keras.Model) else load_monitor_model(model)
         self._own_model = model is not None
-        self._facts = facts_of(self.model, KIND)
-        self._duration = DurationModel(**self._facts["duration"])
-        self._progress = _Progress(step_s=interval_s)
-        self._tracker = Tracker()
-        if healthy:
-            self._tracker = Tracker(learning=healthy[1] - healthy[0] + 1, vouched=True)
+        self._facts = upgrade_facts(facts_of(self.model, KIND))
+        self._detector = Detector(self.model.get_layer("onset_detector"))
+        self._remaining = RemainingLife(**self._facts["remaining"])
+        self._progress = _Progress()
+        self._channels: list[Channel] = []
 
     @property
     def count(self) -> int:
@@ -115,8 +114,8 @@ class Monitor:
     def reset(self) -> None:
         """Forget the bearing, as after a repair, and learn again. Snapshot numbers run on."""
         old = self._progress
-        self._progress = _Progress(old.count, old.time_s, old.step_s)
-        self._tracker, self.healthy = Tracker(), None
+        self._progress = _Progress(old.count, old.time_s, old.steps_s)
+        self._channels, self.healthy = [], None
 
     def skip(self, why: str, time_s: float | None = None) -> Report:
         """Report a snapshot that was lost or could not be read."""
@@ -125,122 +124,128 @@ class Monitor:
 
     def update(self, snapshot: np.ndarray, time_s: float | None = None) -> Report:
         """Report on one snapshot, `(samples,)` or `(samples, channels)`, in any unit."""
-        snapshot = np.asarray(snapshot, dtype=float)
-        snapshot = snapshot[:, None] if snapshot.ndim == 1 else snapshot
-        if (
-            snapshot.ndim != 2
-            or snapshot.size > MAX_SAMPLES
-            or 0 < len(snapshot) < snapshot.shape[1]
-        ):
-            raise ValueError(
-                f"A snapshot is (samples, channels) with at most {MAX_SAMPLES:,} values, but its "
-                f"shape is {snapshot.shape}."
-            )
+        return self.report_on(measure([as_snapshot(snapshot)], self.sample_rate_hz)[0], time_s)
+
+    def report_on(self, measured: Measured, time_s: float | None = None) -> Report:
+        """As `update`, for a snapshot that has been through `measure`."""
         step_s, gap = self._advance(time_s)
-        if why := self._unusable(snapshot):
+        if why := self._misfit(measured):
             return self._report("no-data", why)
         if self.healthy and self.count <= self.healthy[0]:
             return self._report("learning", "waiting for the period that you named healthy")
-        if self.healthy and self.count > self.healthy[1]:  # even if some of it was lost
-            self._tracker.learning = 5
-
-        signature = signatures((snapshot - snapshot.mean(axis=0))[None])[0]
-        state, evidence = self._tracker.update(signature, self._listen)
-        if state == "no-data":
-            self._age(-step_s)
-            return self._report(state, evidence)
+        verdicts = []
+        for channel, reading in zip(self._channels, measured.readings, strict=True):
+            if self.healthy and channel.learning:  # some of the period may have been lost
+                left = self.healthy[1] - self.count + 2
+                channel.learning = max(left, 5 - sum(way.count for way in channel.ways.ways), 1)
+            verdicts.append(channel.update(reading, self._detector))
+        worst = max(range(len(verdicts)), key=lambda at: _badness(verdicts[at]))
+        state, evidence, level_db, _ = verdicts[worst]
+        if len(verdicts) > 1 and state not in ("healthy", "learning"):
+            evidence = f"channel {worst}: {evidence}"
         if gap:
             state, evidence = "watch" if state == "healthy" else state, f"{gap}; {evidence}"
-        if state == "learning":
+        self._follow_decline(verdicts, step_s)
+        if state in ("learning", "no-data"):
             return self._report(state, evidence)
-        level_db = loudness_db(signature) - self._tracker.healthy_db
-        if not self._tracker.suspicious:
-            self._progress.elapsed_s, self._progress.jumps, self._progress.heard_ruls = 0.0, [], []
-        return self._report(state, *self._remaining(state, evidence, level_db))
+        return self._report(state, *self._life_left(state, evidence, level_db))
 
     def _advance(self, time_s: float | None) -> tuple[float, str]:
         """Move the clocks on. Returns the time since the last snapshot, and any gap in words."""
         progress = self._progress
         if time_s is None and self.interval_s:
             time_s = 0.0 if progress.time_s is None else progress.time_s + self.interval_s
-        step_s = 0.0
+        step_s, gap = 0.0, ""
         if time_s is not None and progress.time_s is not None:
-            step_s = time_s - progress.time_s
+            step_s = float(time_s - progress.time_s)
             if not step_s > 0:
                 raise ValueError(
                     f"time_s must increase, but went from {progress.time_s} to {time_s}."
                 )
-            progress.step_s = self.interval_s or min(progress.step_s or step_s, step_s)
+            if len(progress.steps_s) >= 5 and step_s >= GAP * max(progress.steps_s):
+                gap = f"a gap of {step_s:,.0f} s since the last snapshot"
+            progress.steps_s = [*progress.steps_s[1 - _RECENT_STEPS :], step_s]
         progress.count += 1
         progress.time_s = None if time_s is None else float(time_s)
-        self._age(step_s)
-        is_gap = progress.step_s and step_s >= GAP * progress.step_s
-        return step_s, f"a gap of {step_s:,.0f} s since the last snapshot" if is_gap else ""
+        progress.age_s += step_s
+        progress.elapsed_s += step_s
+        return step_s, gap
 
-    def _age(self, seconds: float) -> None:
-        self._progress.age_s += seconds
-        self._progress.elapsed_s += seconds
-
-    def _unusable(self, snapshot: np.ndarray) -> str | None:
-        if len(snapshot) < MIN_SAMPLES:
-            return f"{len(snapshot)} samples are too few; {MIN_SAMPLES} are needed"
-        if why := sensor_fault(snapshot):
-            return why
-        # A failing bearing can outgrow its sensor, and that is no reason to stop listening.
-        if not self._tracker.suspicious and any(map(is_clipped, snapshot.T)):
-            return "the signal is clipped: the sensor's range is too small, or something is violent"
-        progress = self._progress
-        if not (progress.shape and np.allclose(snapshot.shape, progress.shape, LENGTH_TOLERANCE)):
-            if self._tracker.heard < 3:  # the first files may be the odd ones
-                self._tracker = Tracker(self._tracker.learning, self._tracker.vouched)
-                progress.shape = list(snapshot.shape)
-                return None
-            return (
-                f"its shape is {snapshot.shape}, but earlier ones had {tuple(progress.shape or ())}"
-            )
+    def _misfit(self, measured: Measured) -> str | None:
+        """Why a snapshot cannot be compared with the earlier ones. Sets up the channels."""
+        progress, (samples, count) = self._progress, measured.shape
+        if not measured.readings:
+            return f"{samples} samples are too few; {MIN_SAMPLES} are needed"
+        usual = progress.shape or [0, 0]
+        if count != usual[1] or abs(samples - usual[0]) > LENGTH_TOLERANCE * usual[0]:
+            if not all(each.learning for each in self._channels):
+                return f"its shape is {measured.shape}, but earlier ones had {tuple(usual)}"
+            progress.pooled = False
+            progress.shape, self._channels = [samples, count], []  # the first may be the odd ones
+        if not self._channels:
+            test, vouched = self._facts["test"], bool(self.healthy)
+            self._channels = [
+                Channel(Cusum(*test), Cusum(*test), learning=LEARNING, vouched=vouched)
+                for _ in range(count)
+            ]
+        if progress.pooled:
+            if flaws := [each.flaw for each in measured.readings if each.flaw]:
+                return f"the signal {flaws[0]}"
+            signatures = [each.signature for each in measured.readings]
+            self._channels = split_pooled(self._channels[0], signatures)
+            progress.pooled = False
         return None
 
-    def _listen(self, contrast: np.ndarray) -> float:
-        """Run both networks. Returns the probability of a fault, and notes what the other heard."""
-        fault, rul = self.model.predict_on_batch(encode(contrast[None]))[0].tolist()
+    def _follow_decline(self, verdicts: list[Verdict], step_s: float) -> None:
+        """A decline lasts for as long as any channel has evidence of damage."""
         progress = self._progress
-        progress.jumps = [*progress.jumps, float(contrast[:, LEVEL].mean())][:JUMP_SNAPSHOTS]
-        progress.heard_ruls = [*progress.heard_ruls[-2:], rul]
-        return fault
+        if all(each.state == "no-data" and each.contrast is None for each in verdicts):
+            progress.age_s -= step_s
+            progress.elapsed_s -= step_s
+        elif contrasts := [each.contrast for each in verdicts if each.contrast is not None]:
+            heard = rises(np.array(contrasts))
+            if "network" in self._remaining.weights:  # a model of format 1
+                mean = encode(np.mean(contrasts, axis=0, keepdims=True))
+                heard["network"] = float(self.model.predict_on_batch(mean)[0, 1])
+            progress.rises = [*progress.rises[-1:], heard]
+        elif not any(channel.alarm.total for channel in self._channels):
+            progress.elapsed_s, progress.rises = 0.0, []
 
-    def _remaining(self, state: str, evidence: str, level_db: float) -> tuple:
+    def _life_left(self, state: str, evidence: str, level_db: float | None) -> tuple:
         """The rest of a report, from its evidence on."""
         progress = self._progress
-        if state != "degrading" and sum(self._tracker.faulty) < 2:
-            return evidence, level_db, None if self._tracker.doubt else 1.0
-        heard_rul = float(np.mean(progress.heard_ruls))
-        if why := self._no_grounds():
-            return f"{evidence}; no remaining seconds, since {why}", level_db, heard_rul
-        assert progress.step_s
-        jump, elapsed_s = max(progress.jumps), max(progress.elapsed_s, progress.step_s)
-        estimate = self._duration.estimate(jump, elapsed_s, heard_rul, progress.step_s)
+        step_s = self.interval_s or (progress.steps_s and statistics.median(progress.steps_s))
+        why = self._no_grounds(step_s or None)
+        if state != "degrading" and len(progress.rises) < 2:
+            return evidence, level_db, None if why and state == "watch" else 1.0
+        if why or not step_s:
+            return f"{evidence}; no remaining life, since {why}", level_db
+        unit_s = self._facts["interval_s"]
+        features = decline_features(progress.rises, max(progress.elapsed_s, step_s) / unit_s)
+        estimate = self._remaining.estimate(features, unit_s)
         return evidence, level_db, *(estimate if state == "degrading" else estimate[:1])
 
-    def _no_grounds(self) -> str | None:
-        """Why the training runs' seconds say nothing about this machine, if that is so."""
+    def _no_grounds(self, step_s: float | None) -> str | None:
+        """Why the training runs say nothing about this machine's remaining life, if that is so."""
         facts, progress = self._facts, self._progress
-        if progress.step_s is None:
+        if step_s is None:
             return "the time between snapshots is not known"
-        ours = (self.sample_rate_hz, self.samples or 0, progress.step_s)
+        ours = (self.sample_rate_hz, self.samples or 0, step_s)
         theirs = (facts["sample_rate_hz"], facts["samples"], facts["interval_s"])
-        if not np.allclose(ours, theirs, rtol=[0.02, LENGTH_TOLERANCE, 0.5]):
+        tolerances = (0.02, LENGTH_TOLERANCE, 0.5)
+        if any(abs(a / b - 1) > most for a, b, most in zip(ours, theirs, tolerances, strict=True)):
             return (
                 "the model knows another kind of rig ({:g} Hz, {} samples, every {:g} s); "
                 "train one on your own runs to failure"
             ).format(*theirs)
-        if progress.age_s > GAP * facts["longest_life_s"]:
+        if progress.age_s > OUTLIVED * facts["longest_life_s"]:
             return "this bearing has far outlived every one that the model learned from"
-        if progress.elapsed_s > GAP * facts["longest_decline_s"]:
+        if progress.elapsed_s > OUTLIVED * facts["longest_decline_s"]:
             return "this decline has far outlasted every one that the model learned from"
         return None
 
     def _report(self, state: str, evidence: str, *numbers: float | None) -> Report:
-        if state == "no-data" and self._tracker.alarm:
+        if state == "no-data" and any(each.alarm.raised for each in self._channels):
             evidence += "; the alarm still stands"
         return Report(self.count - 1, self._progress.time_s, state, evidence, *numbers)
 
@@ -249,7 +254,7 @@ class Monitor:
         settings = {
             name: getattr(self, name) for name in ("sample_rate_hz", "interval_s", "healthy")
         }
-        parts = {"progress": asdict(self._progress), "tracker": asdict(self._tracker)}
+        parts = {"progress": asdict(self._progress), "channels": list(map(asdict, self._channels))}
         state = {"format_version": STATE_FORMAT, "settings": settings, **parts}
         state["own_model"] = self._own_model
         return json.dumps(state, default=lambda array: array.tolist())
@@ -267,13 +272,12 @@ class Monitor:
             if state["own_model"] and model is None:
                 raise ValueError("This state was saved with a model of your own; give it again.")
             monitor = cls(**state["settings"], model=model)
-            monitor._progress, tracker = _Progress(**state["progress"]), Tracker(**state["tracker"])
+            if state["format_version"] == 1:
+                state = upgrade_state(state, monitor._facts["test"])
+            monitor._progress = _Progress(**state["progress"])
+            monitor._channels = list(map(Channel.from_dict, state["channels"]))
         except (json.JSONDecodeError, KeyError, TypeError) as error:
             raise ValueError(f"This is not a monitor's saved state ({error!r}).") from None
-        tracker.history = list(np.array(tracker.history, np.float32))
-        if tracker.reference is not None:
-            tracker.reference = np.array(tracker.reference, np.float32)
-        monitor._tracker = tracker
         return monitor
 
     def save(self, path: PathLike) -> None:
@@ -284,4 +288,8 @@ class Monitor:
     @classmethod
     def load(cls, path: PathLike, *, model: Any = None) -> "Monitor":
         """Carry on from `save`."""
-        return cls.loads(Path(path).read_text(), model=model)
+        return cls.loads(Path(path).expanduser().read_text(), model=model)
+
+
+def _badness(verdict: Verdict) -> tuple[int, float]:
+    return STATES.index(verdict.state), verdict.level_db or 0.0

@@ -1,8 +1,14 @@
 """What the monitor has to beat. Like it, none of these looks ahead."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from bearing_tf.signals import Run, rms
+from bearing_tf.rul.contrast import recent_levels
+from bearing_tf.rul.monitor.alarm import Cusum, choose_test
+from bearing_tf.rul.monitor.examples import Life
+from bearing_tf.rul.monitor.signature import DECIBELS, LEVEL
+from bearing_tf.signals import Run, overall_rms
 
 _LEARNING = 100  # snapshots
 _FITTED = 15
@@ -10,10 +16,26 @@ _FITTED = 15
 
 def three_sigma_alarm(run: Run, sigmas: float = 3.0) -> np.ndarray:
     """Where three snapshots in a row are `sigmas` above the mean RMS of the first 100."""
-    level = np.linalg.norm(rms(run.snapshots), axis=1)
+    level = overall_rms(run.snapshots)
     loud = level > level[:_LEARNING].mean() + sigmas * level[:_LEARNING].std()
     loud[:_LEARNING] = False
     return np.convolve(loud, np.ones(3))[: len(run)] == 3
+
+
+def level_cusum_alarm(life: Life, training: Sequence[Life]) -> np.ndarray:
+    """A CUSUM on the lower quartile of the bands' rise in decibels over their trailing median.
+
+    Its slack and limit are chosen on the training lives, as the monitor's are. Of `life`, only the
+    signatures are read.
+    """
+
+    def rise_db(each: Life) -> np.ndarray:
+        level = each.heard[..., LEVEL].mean(axis=1)
+        return DECIBELS * np.quantile(level - recent_levels(level), 0.25, axis=1, keepdims=True)
+
+    lives = [(rise_db(each), each.last_healthy) for each in training]
+    test = Cusum(*choose_test(lives, np.arange(0.5, 4.1, 0.5).tolist()))
+    return np.array([test.update(each) for each in rise_db(life)[:, 0]])
 
 
 def seconds_since_onset(run: Run, alarm: np.ndarray) -> np.ndarray:
@@ -35,7 +57,7 @@ def exponential_fit(run: Run, alarm: np.ndarray, failure_ratio: float) -> np.nda
         alarm: Where to predict; elsewhere the answer is 1.
         failure_ratio: RMS at failure over the median of the first 100 snapshots.
     """
-    level = np.log(np.linalg.norm(rms(run.snapshots), axis=1))
+    level = np.log(overall_rms(run.snapshots))
     elapsed_s = seconds_since_onset(run, alarm)
     prediction = np.ones(len(run))
     for now in np.flatnonzero(alarm):
@@ -49,5 +71,5 @@ def exponential_fit(run: Run, alarm: np.ndarray, failure_ratio: float) -> np.nda
 
 def failure_ratio(run: Run) -> float:
     """How many times louder a run ended than it began."""
-    level = np.linalg.norm(rms(run.snapshots), axis=1)
+    level = overall_rms(run.snapshots)
     return float(level[-3:].mean() / np.median(level[:_LEARNING]))

@@ -1,4 +1,6 @@
-"""What the monitor hears in a snapshot, and when it cannot trust one."""
+"""What the monitor measures in a snapshot."""
+
+import math
 
 import numpy as np
 import scipy.fft
@@ -9,13 +11,14 @@ from bearing_tf.signals.spectra import TINY
 
 LEVEL, IMPULSIVENESS, REGULARITY = range(3)
 BANDS = 32
-MAX_SAMPLES = 10_000_000
+DECIBELS = 10 / np.log(10)  # in one unit of log power
+_SCALES = np.array([1, 2, 4], np.float32)
 _FRAME = 32  # samples; shorter than the time between two impacts
 _TAPER = np.hanning(_FRAME).astype(np.float32)
 
 
 def signatures(snapshots: np.ndarray) -> np.ndarray:
-    """`(snapshots, samples, channels)` to `(snapshots, BANDS, 3)`, averaged over channels.
+    """`(snapshots, samples, channels)` to `(snapshots, channels, BANDS, 3)`.
 
     For each band:
     - its log power;
@@ -42,27 +45,17 @@ def _signatures(snapshots: np.ndarray) -> np.ndarray:
     echoes = scipy.fft.irfft(np.abs(scipy.fft.rfft(swing, padded)) ** 2, padded)
     regularity = echoes[..., 4 : count // 2].max(axis=-1) / (echoes[..., 0] + TINY)
 
-    texture = np.stack([impulsiveness, regularity], axis=-1).mean(axis=1)
-    texture = np.repeat(texture, BANDS // texture.shape[1], axis=1)
-    level = band_levels(snapshots, BANDS).mean(axis=-1, keepdims=True)
+    texture = np.stack([impulsiveness, regularity], axis=-1)
+    texture = np.repeat(texture, BANDS // texture.shape[2], axis=2)
+    level = band_levels(snapshots, BANDS).swapaxes(1, 2)[..., None]
     return np.concatenate([level, texture], axis=-1, dtype=np.float32)
 
 
 def encode(contrasts: np.ndarray) -> np.ndarray:
-    """The networks' input: the three quantities on one scale, with their extremes tamed."""
-    return np.arcsinh(contrasts * [1, 2, 4]).astype(np.float32)
+    """The network's input: the three quantities on one scale, with their extremes tamed."""
+    return np.arcsinh(contrasts * _SCALES, dtype=np.float32)
 
 
 def loudness_db(signature: np.ndarray) -> float:
     """The RMS of a signature's snapshot, in decibels."""
-    return float(10 * np.log10(np.exp(signature[:, LEVEL].astype(float)).sum()))
-
-
-def sensor_fault(snapshot: np.ndarray) -> str | None:
-    """Why a snapshot `(samples, channels)` says nothing about the bearing, if that is so."""
-    for number, channel in enumerate(snapshot.T):
-        if not np.isfinite(channel).all():
-            return f"channel {number} holds NaN or infinity"
-        if np.mean(channel[1:] == channel[:-1]) > 0.9:
-            return f"channel {number} is flat: the sensor may be dead"
-    return None
+    return DECIBELS * math.log(np.exp(signature[:, LEVEL], dtype=float).sum())

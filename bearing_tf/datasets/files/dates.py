@@ -1,0 +1,112 @@
+"""Read dates and times of day from the names of a run's files."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+
+_CLOCK = (
+    r"(?:\D{0,4}?(?P<H>\d\d?(?=\D)|\d\d)\D?(?P<M>\d\d)(?:\D?(?P<S>\d\d))?(?:[ _-]?(?P<p>[ap])m)?)?"
+)
+_YEAR, _SHORT_YEAR = r"(?P<y>(?:19|20)\d\d)", r"(?P<y>\d\d)"
+_ORDERS = ((_SHORT_YEAR, "{m}", "{d}"), ("{d}", "{m}", _SHORT_YEAR), ("{m}", "{d}", _SHORT_YEAR))
+
+
+def _patterns(*texts: str) -> list[re.Pattern[str]]:
+    return [re.compile(rf"(?<!\d){text}(?!\d)") for text in texts]
+
+
+_EPOCH = _patterns(r"(?P<epoch>1\d{9})(?:\d{3})?")
+_FULL_DATES = _patterns(
+    rf"{_YEAR}\D?(?P<m>\d\d|(?<=\D)\d(?=\D))\D?(?P<d>\d\d|(?<=\D)\d){_CLOCK}",
+    rf"(?P<d>\d\d?)\D(?P<m>\d\d?)\D{_YEAR}{_CLOCK}",
+    rf"(?P<m>\d\d?)\D(?P<d>\d\d?)\D{_YEAR}{_CLOCK}",
+    rf"(?P<d>\d\d)(?P<m>\d\d){_YEAR}{_CLOCK}",
+    rf"(?P<m>\d\d)(?P<d>\d\d){_YEAR}{_CLOCK}",
+)
+_SHORT_DATES = _patterns(
+    *(
+        mark.join(parts).format(d=rf"(?P<d>{digits})", m=rf"(?P<m>{digits})") + _CLOCK
+        for mark, digits in ((r"\D", r"\d\d?"), ("", r"\d\d"))
+        for parts in _ORDERS
+    )
+)
+_TIME_OF_DAY = _patterns(
+    r"(?P<H>\d\d?(?=\D)|\d\d)(?:[-_.:h](?=\d\d(?!\d)))?(?P<M>\d\d)(?:[-_.:m]?(?P<S>\d\d))?"
+    r"(?:[ _-]?(?P<p>[ap])m)?"
+)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = re.compile(rf"[\W_]?(?<![a-z])({'|'.join(_MONTHS)})(?![a-z])[\W_]?")
+
+
+class Reading(NamedTuple):
+    """One way to read all the names.
+
+    Attributes:
+        times_s: Since 1970, with the names taken as UTC; or since midnight.
+        rests: Each name without its date and time.
+        within_a_day: Whether the names give only the time of day.
+        certain: Whether the times are beyond doubt. If not, they only give the order.
+    """
+
+    times_s: np.ndarray
+    rests: list[str]
+    within_a_day: bool
+    certain: bool
+
+
+def in_digits(name: str) -> str:
+    """In lower case, with any month's name as its number."""
+    return _MONTH.sub(lambda month: f"-{_MONTHS.index(month[1]) + 1:02d}-", name.lower())
+
+
+def read_names(names: Sequence[str]) -> Reading | None:
+    """The likeliest reading, if there is any. Raises if two likely ones differ in order."""
+    for patterns in (_EPOCH, _FULL_DATES, _SHORT_DATES, _TIME_OF_DAY):
+        readings = [found for pattern in patterns if (found := _read(names, pattern))]
+        if not readings:
+            continue
+        # Day first or month first? A run's dates lie close together on the right reading.
+        best, *others = sorted(readings, key=lambda each: _span(each.times_s))
+        if patterns is _SHORT_DATES and not best.certain:  # `12_05_30` may be a time of day
+            clock = _read(names, _TIME_OF_DAY[0])
+            if clock and _span(clock.times_s) < 2 * 3600:
+                return clock
+        order = np.argsort(best.times_s, kind="stable")
+        for other in others:
+            if (np.diff(other.times_s[order]) < 0).any() and _span(other.times_s) < 3 * _span(
+                best.times_s
+            ):
+                raise ValueError(
+                    f"Dates such as {names[0]} could be day first, month first or year first; "
+                    "rename the files with a year of four digits first."
+                )
+        return best
+    return None
+
+
+def _span(times_s: np.ndarray) -> float:
+    """Without the two earliest and latest of many, which may be misdated."""
+    trimmed = np.sort(times_s)[2:-2] if len(times_s) > 20 else times_s
+    return float(np.ptp(trimmed))
+
+
+def _read(names: Sequence[str], pattern: re.Pattern[str]) -> Reading | None:
+    times_s, rests = [], []
+    for name in map(in_digits, names):
+        if not (match := pattern.search(name)):
+            return None
+        parts = match.groupdict()
+        year, month, day, hour, minute, second = (int(parts.get(key) or 0) for key in "ymdHMS")
+        hour = hour % 12 + 12 * (parts["p"] == "p") if parts.get("p") else hour
+        date = (year + 2000 * (year < 100), month, day) if "y" in parts else (1970, 1, 1)
+        try:
+            moment = datetime(*date, hour, minute, second, tzinfo=UTC)
+        except ValueError:
+            return None
+        times_s.append(float(parts.get("epoch") or moment.timestamp()))
+        rests.append(name[: match.start()] + " " + name[match.end() :])
+    dated = "epoch" in parts or year > 100 or ("y" in parts and bool(parts["H"]))
+    return Reading(np.array(times_s), rests, "y" not in parts and "epoch" not in parts, dated)

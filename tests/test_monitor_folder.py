@@ -1,0 +1,206 @@
+"""The monitor over folders of files, and its kept state."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bearing_tf.datasets import Rig, make_run
+from bearing_tf.rul.monitor import FolderMonitor, Monitor, load_monitor_model
+
+MODEL = load_monitor_model()
+FAILING = make_run(100, 690, seed=1).snapshots  # snapshot 70 is the first faulty one
+HEALTHY = make_run(140, None, seed=2).snapshots
+
+
+WHOLE = list(map(Monitor(25_600, 10, model=MODEL).update, FAILING))
+
+
+def write(folder, snapshots, first=0):
+    folder.mkdir(exist_ok=True)
+    for number, snapshot in enumerate(snapshots, first):
+        np.save(folder / f"{number}.npy", snapshot)
+    return FolderMonitor(folder, [0, 1], 25_600, 10, model=MODEL, poll_s=0.01)
+
+
+OPTIONS = ("--columns", "0,1", "--sample-rate", "25600", "--interval", "10", "--json")
+
+
+def test_a_folder_gives_the_same_as_one_by_one(command, tmp_path):
+    write(tmp_path / "run", FAILING)
+    (tmp_path / "run/.DS_Store").touch()
+    _, out, err = command("monitor", tmp_path / "run", *OPTIONS, "--plot", tmp_path / "run.png")
+    rows = json.loads(out)
+    for name in ("snapshot", "state", "evidence", "rul_s"):
+        assert [row[name] for row in rows] == [getattr(each, name) for each in WHOLE]
+    assert "Left out 1" in err
+    assert (tmp_path / "run.png").stat().st_size
+
+
+def test_a_missing_or_damaged_file_keeps_its_place(tmp_path):
+    folder = write(tmp_path / "run", HEALTHY[:30])
+    (tmp_path / "run/22.npy").unlink()
+    (tmp_path / "run/25.npy").write_bytes(b"")
+    said = [report for _, report in folder.rows()]
+    assert [each.snapshot for each in said if each.state == "no-data"] == [22, 25]
+    assert said[-1].time_s == 290
+
+
+def test_a_half_written_file_waits(tmp_path):
+    folder = replace(write(tmp_path / "run", HEALTHY[:25]), state=tmp_path / "state")
+    np.save(tmp_path / "run/25.npy", HEALTHY[25, :2500])
+    assert len(list(replace(folder).rows())) == 25
+    write(tmp_path / "run", HEALTHY[25:26], first=25)
+    assert [report.state for _, report in folder.rows()][24:] == ["healthy"] * 2
+
+
+def test_a_killed_follower_restarts_with_the_same_rows(command, tmp_path):
+    write(tmp_path / "run", FAILING[:71])
+    arguments = ["monitor", str(tmp_path / "run"), *OPTIONS]
+    keep = ["--state", str(tmp_path / "state")]
+    line = [sys.executable, "-m", "bearing_tf", *arguments, *keep, "--follow"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as follower:
+        try:
+            assert '"snapshot": 0' in follower.stdout.readline()
+            write(tmp_path / "run", FAILING[71:80], first=71)
+            assert any('"degrading"' in row for row in follower.stdout)
+            write(tmp_path / "run", FAILING[80:], first=80)
+            time.sleep(1.5)
+        finally:
+            follower.kill()
+    assert command(*arguments, *keep)[1] == command(*arguments)[1]
+
+
+def test_a_state_belongs_to_one_bearing(tmp_path):
+    def kept(name, snapshots, **changes):
+        return replace(write(tmp_path / name, snapshots), state=tmp_path / "state", **changes)
+
+    list(kept("a", HEALTHY[:30]).rows())
+    with pytest.raises(ValueError, match="each bearing its own"):
+        list(kept("b", FAILING).rows())
+    with pytest.raises(ValueError, match="past snapshot 10"):
+        list(kept("a", [], reset_at=[10]).rows())
+    (tmp_path / "a").rename(tmp_path / "moved")
+    np.save(tmp_path / "moved/30.npy", 0 * HEALTHY[0])
+    np.save(tmp_path / "moved/zero_cal_1.npy", HEALTHY[0])
+    assert [report.state for _, report in kept("moved", []).rows()][29:] == ["healthy", "no-data"]
+
+
+def test_another_file_is_never_overwritten_as_a_state(command, tmp_path):
+    write(tmp_path / "run", HEALTHY[:2])
+    (tmp_path / "thesis.txt").write_text("precious " * 100)
+    status, _, err = command(
+        "monitor", tmp_path / "run", *OPTIONS, "--state", tmp_path / "thesis.txt"
+    )
+    assert status == 1
+    assert "not a monitor's state" in err
+    assert (tmp_path / "thesis.txt").read_text() == "precious " * 100
+
+
+def test_a_model_of_your_own_machine_gives_seconds(command, tmp_path):
+    rig = Rig(sample_rate_hz=20_000)
+    for seed, faulty in enumerate((20, 24, 28, 25)):
+        run = make_run(70 + faulty, 69, rig=rig, interval_s=1, seed=seed)
+        write(tmp_path / f"run{seed}", run.snapshots[..., 0])
+    options = ("--sample-rate", 20_000, "--interval", 3600, "--json")
+    runs = [tmp_path / f"run{seed}" for seed in range(3)]
+    _, out, _ = command("train-monitor", *runs, *options, "--output", tmp_path / "own.keras")
+    assert [row["onset_s"] for row in json.loads(out)] == [69 * 3600] * 3
+    _, out, _ = command("monitor", tmp_path / "run3", *options, "--model", tmp_path / "own.keras")
+    row = json.loads(out)[80]
+    assert row["rul_low_s"] < 14 * 3600 < row["rul_high_s"] < 60 * 3600
+
+
+@settings(max_examples=5)
+@given(n=st.integers(1, 99))
+def test_a_folder_cut_short_gives_the_same_first_rows(tmp_path_factory, n):
+    """Files are measured in blocks, so this would catch a look ahead."""
+    rows = write(tmp_path_factory.mktemp("run"), FAILING[:n]).rows()
+    assert [report for _, report in rows] == WHOLE[:n]
+
+
+def test_an_overwritten_file_is_refused_and_a_touched_one_is_not(tmp_path):
+    folder = replace(write(tmp_path / "run", HEALTHY[:30]), state=tmp_path / "state")
+    list(replace(folder).rows())
+    os.utime(tmp_path / "run/0.npy")
+    assert len(list(replace(folder).rows())) == 30
+    write(tmp_path / "run", FAILING[-1:])
+    with pytest.raises(ValueError, match=r"0\.npy has changed.*ring buffer"):
+        list(folder.rows())
+
+
+def test_a_follower_waits_for_a_share_and_for_a_locked_file(tmp_path, monkeypatch):
+    said, locked, really_open = [], {"26.npy"}, Path.open
+    folder = replace(write(tmp_path / "run", HEALTHY[:25]), follow=True, state=tmp_path / "state")
+
+    def notify(message):
+        said.append(message)
+        if "come back" in message:
+            write(tmp_path / "away", HEALTHY[25:28], first=25)
+            (tmp_path / "away").rename(tmp_path / "run")
+        else:
+            locked.clear()
+
+    def guarded(path, *args, **options):
+        if path.name in locked:
+            raise PermissionError(13, "in use", str(path))
+        return really_open(path, *args, **options)
+
+    monkeypatch.setattr(Path, "open", guarded)
+    rows = replace(folder, notify=notify).rows()
+    [next(rows) for _ in range(25)]
+    (tmp_path / "run").rename(tmp_path / "away")
+    assert [next(rows)[1].state for _ in range(3)] == ["healthy"] * 3
+    assert ["come back" in said[0], "26.npy" in said[1]] == [True, True]
+
+
+def test_an_oversized_snapshot_or_a_dead_channel_loses_no_alarm(tmp_path, monkeypatch):
+    monkeypatch.setattr("bearing_tf.rul.monitor.trust.MAX_VALUES", 6000)
+    snapshots = [*FAILING[:40], np.vstack(FAILING[:2]), *(FAILING[41:] * [1, 0])]
+    said = [report for _, report in write(tmp_path / "run", snapshots).rows()]
+    assert "at most" in said[40].evidence
+    assert [said[at].state for at in (40, 50, -1)] == ["no-data", "no-data", "degrading"]
+
+
+def test_a_damaged_or_full_state_gets_one_line_and_loses_nothing(command, tmp_path, monkeypatch):
+    write(tmp_path / "run", HEALTHY[:25])
+    line = ("monitor", tmp_path / "run", *OPTIONS, "--state", tmp_path / "state")
+    before, whole = command(*line)[1], (tmp_path / "state").read_bytes()
+    write(tmp_path / "run", HEALTHY[25:], first=25)
+    connect = sqlite3.connect
+
+    def with_no_room(*args, **options):
+        database = connect(*args, **options)
+        database.execute("PRAGMA max_page_count = 1")
+        return database
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", with_no_room)
+        status, out, err = command(*line)
+    assert (status, out, err.count("\n"), "full" in err) == (1, before, 1, True)
+    assert len(json.loads(command(*line)[1])) == 140
+    (tmp_path / "state").write_bytes(whole[:5000] + bytes(len(whole) - 5000))
+    status, _, err = command(*line)
+    assert (status, err.count("\n"), "is damaged" in err) == (1, 1, True)
+
+
+def test_an_alarm_names_its_fault_and_the_plot_has_dates(command, tmp_path):
+    (tmp_path / "run").mkdir()
+    for hour, snapshot in enumerate(make_run(28, 230, fault="inner", samples=25_600).snapshots):
+        np.save(tmp_path / f"run/2024-03-{1 + hour // 24:02d}_{hour % 24:02d}00.npy", snapshot)
+    machine = ("--rpm", 1800, "--bearing", "pronostia", "--plot", tmp_path / "life.svg")
+    rows = json.loads(command("monitor", tmp_path / "run", *OPTIONS[:4], "--json", *machine)[1])
+    assert [(row["state"], row["fault"]) for row in rows[::-7][:2]] == [
+        ("degrading", "inner"),
+        ("healthy", None),
+    ]
+    assert "<!-- date -->" in (tmp_path / "life.svg").read_text()
