@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import matplotlib
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -44,3 +45,17 @@ def command(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(params=["float32", "TF32"])
+def multiplying(request, monkeypatch):
+    """Run a test as it is, and with factors rounded to 11 bits as a GPU rounds them."""
+    import keras
+
+    def rounded(tensor):
+        fraction, exponent = np.frexp(keras.ops.convert_to_numpy(tensor))
+        return np.ldexp(np.round(fraction * 2048) / 2048, exponent)
+
+    if request.param == "TF32":
+        exact = keras.ops.matmul
+        monkeypatch.setattr(keras.ops, "matmul", lambda a, b: exact(rounded(a), rounded(b)))

@@ -17,10 +17,11 @@ from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.own_data import classify, sklearn_classifier, train_on
 from bearing_tf.diagnosis.splits import Cut, cut_windows, split_in_time
 from bearing_tf.diagnosis.training import fine_tune, train_classifier
-from bearing_tf.layers.coral import coral
+from bearing_tf.layers import coral
 from bearing_tf.layers.facts import load_model, save_model
 from bearing_tf.signals import BEARINGS
 
+TF32 = 5e-3  # a GPU multiplies with 11 bits
 PITCH_HZ = {"healthy": 1000, "inner": 1800, "outer": 2800}
 
 
@@ -55,11 +56,18 @@ def test_it_learns_and_a_saved_copy_knows_all_it_needs(model, tmp_path):
     save_model(model, tmp_path / "model.keras")
     loaded = load_model(tmp_path / "model.keras", KIND)
     assert classes_of(loaded) == list(PITCH_HZ)
-    np.testing.assert_array_equal(predict_proba(loaded, SOURCE[2]), predict_proba(model, SOURCE[2]))
+    np.testing.assert_allclose(
+        predict_proba(loaded, SOURCE[2]), predict_proba(model, SOURCE[2]), atol=TF32
+    )
 
 
 def test_a_seed_gives_the_same_model(model):
-    assert not changed(model, train_classifier(SOURCE[0]))
+    """To within a GPU's rounding, which differs from run to run."""
+    first, again, other = (
+        each.get_layer("recurrent").get_weights()[0]
+        for each in (model, train_classifier(SOURCE[0]), train_classifier(SOURCE[0], seed=1))
+    )
+    assert np.abs(first - again).mean() < 0.1 * np.abs(first - other).mean()
 
 
 RECURRENT = {f"recurrent/{name}" for name in ("kernel", "recurrent_kernel", "beta", "gamma")}

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+from bearing_tf.cli import doctor
 from bearing_tf.datasets import make_recording
 
 
@@ -67,3 +68,41 @@ def test_odd_names_do_not_kill_the_output(tmp_path, options):
     line += ["--sample-rate", "25600", "--report", tmp_path / "r.html"]
     out = subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": "ascii"}, text=True)
     assert out.count(".npy") == 2
+
+
+def test_reproduce_diagnosis_and_onsets_print_the_promised_keys(command):
+    options = ("--seeds", 1, "--simulated", "--json")
+    (row,) = json.loads(command("reproduce", "diagnosis", "--method", "gru", *options)[1])
+    assert (row["method"], row["seed"], row["data"]) == ("gru", 0, "simulated")
+    assert row["accuracy"] > 0.9 > row["loss"] > 0
+    rows = json.loads(command("reproduce", "onsets", *options)[1])
+    assert len(rows) == 17
+    assert all(abs(row["onset_s"] - row["table_onset_s"]) <= 30 for row in rows)
+
+
+def test_reproduce_rul_on_several_bearings_ends_with_their_mean(command):
+    args = ("--case", "validation", "--seeds", 1, "--method", "rank", "--simulated")
+    lines = command("reproduce", "rul", *args)[1].splitlines()
+    assert (len(lines), lines[-1].split()[:2]) == (8, ["mean", "rank"])
+
+
+def test_the_doctor_names_tensorflow_2_21(monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Linux")
+    monkeypatch.setattr("shutil.which", str)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr("importlib.metadata.version", lambda _: "2.21.0")
+    assert "2.21 cannot find its own CUDA solver" in doctor.why_no_gpu()
+
+
+@pytest.mark.parametrize(("gpu_accuracy", "expected"), [(0.98, 0), (0.5, 1), (None, 1)])
+def test_check_gpu_compares_the_devices(command, monkeypatch, gpu_accuracy, expected):
+    def run(line, env=None, **_):
+        on_gpu = not env or env.get("JAX_PLATFORMS") != "cpu"
+        scores = {"accuracy": gpu_accuracy if on_gpu else 0.99, "mse_degradation": 0.01}
+        rows = [{"method": "a", "seconds": 2 if on_gpu else 8} | scores]
+        rows.append(rows[0] | {"method": "b", "accuracy": 0.99})
+        return subprocess.CompletedProcess(line, 0, json.dumps(rows) if env else "on the GPU", "")
+
+    monkeypatch.setattr(subprocess, "run", run)
+    status, out, _ = command("check-gpu", "--json")
+    assert (status, {row["speed_up"] for row in json.loads(out)}) == (expected, {4})

@@ -1,5 +1,4 @@
 import ast
-import doctest
 from pathlib import Path
 
 import pytest
@@ -11,15 +10,6 @@ from bearing_tf.results import FOLDER, load_results
 from bearing_tf.rul.training import Settings
 
 DOCS = Path(__file__).parents[1] / "docs"
-
-
-def test_the_examples_of_the_api_reference(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text = (DOCS / "api.md").read_text(encoding="utf-8").replace("```", "\n```")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "api.md", "api.md", 0)
-    failed, attempted = doctest.DocTestRunner().run(examples)
-    assert attempted
-    assert not failed
 
 
 def test_every_stored_table_has_its_command():

@@ -1,12 +1,15 @@
 import hashlib
+import json
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+import pandas as pd
 import pytest
 import requests
 
+from bearing_tf.datasets.public import mfpt
 from bearing_tf.datasets.public.download import DownloadError, download
 
 BODY = np.random.default_rng(0).bytes(600_000)
@@ -133,3 +136,15 @@ def test_a_file_that_the_user_put_there_is_left_alone(server, tmp_path):
     (tmp_path / "file.zip").write_bytes(b"mine")
     assert download(server.url, tmp_path / "file.zip", **FILE).read_bytes() == b"mine"
     assert not server.starts
+
+
+def test_the_command_fetches_what_is_missing_and_only_that(server, command, tmp_path, monkeypatch):
+    files = {"file": ["a.mat", "b.mat"], "bytes": len(BODY), "sha256": FILE["sha256"]}
+    monkeypatch.setattr(mfpt, "load_mfpt_table", lambda: pd.DataFrame(files))
+    monkeypatch.setattr(mfpt, "URL", server.url)
+    server.script = ["ok"]
+    for _ in range(2):
+        status, out, _ = command("download", "MFPT", "--json")
+        assert (status, json.loads(out)[0]["path"]) == (0, str(tmp_path / "data/mfpt"))
+    assert len(server.starts) == 2
+    assert (tmp_path / "data/mfpt/b.mat").read_bytes() == BODY

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from bearing_tf.layers import BatchNormLSTM, ElasticNet, two_lambda_elastic_net
 
+TF32 = 1e-2  # a GPU multiplies with 11 bits
 RNG = np.random.default_rng(0)
 WEIGHTS = RNG.normal(size=(5, 3)).astype("float32")
 # Each step has its own offset, which one shared moving average could not follow.
@@ -31,7 +32,7 @@ def test_a_lambda_outside_0_to_1_is_refused(lam):
         ElasticNet(lam, scale=1)
 
 
-def test_training_matches_numpy():
+def test_training_matches_numpy(multiplying):
     layer = BatchNormLSTM(2)
     layer.build(SEQUENCES.shape)
     layer.set_weights([RNG.normal(size=weights.shape) for weights in layer.get_weights()])
@@ -42,7 +43,7 @@ def test_training_matches_numpy():
         i, f, g, o = np.split(gamma * (z - z.mean(0)) / np.sqrt(z.var(0) + 1e-3) + beta, 4, axis=1)
         c = expit(f) * c + expit(i) * np.tanh(g)
         h = expit(o) * np.tanh(c)
-    np.testing.assert_allclose(to_numpy(layer(SEQUENCES, training=True)), h, atol=1e-4)
+    np.testing.assert_allclose(to_numpy(layer(SEQUENCES, training=True)), h, atol=TF32)
 
 
 @pytest.mark.parametrize("return_sequences", [False, True])
@@ -52,15 +53,15 @@ def test_without_normalisation_it_is_keras_lstm(return_sequences):
     expected = to_numpy(theirs(SEQUENCES))
     ours.build(SEQUENCES.shape)
     ours.set_weights(theirs.get_weights())
-    np.testing.assert_allclose(to_numpy(ours(SEQUENCES)), expected, atol=1e-5)
+    np.testing.assert_allclose(to_numpy(ours(SEQUENCES)), expected, atol=TF32)
 
 
 def test_inference_agrees_with_training_and_ignores_the_batch():
     layer = BatchNormLSTM(5, momentum=0.5)
     for _ in range(25):
         trained = to_numpy(layer(SEQUENCES, training=True))
-    np.testing.assert_allclose(to_numpy(layer(SEQUENCES)), trained, atol=1e-4)
-    np.testing.assert_allclose(to_numpy(layer(SEQUENCES[7:8])), trained[7:8], atol=1e-4)
+    np.testing.assert_allclose(to_numpy(layer(SEQUENCES)), trained, atol=TF32)
+    np.testing.assert_allclose(to_numpy(layer(SEQUENCES[7:8])), trained[7:8], atol=TF32)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_a_stack_learns_and_reloads_in_a_fresh_process(dtype, tmp_path, fresh_py
     assert expected[1] > 0
 
 
-@pytest.mark.parametrize("option", ["stateful", "go_backwards", "return_state", "dropout"])
+@pytest.mark.parametrize("option", ["stateful", "return_state", "dropout"])
 def test_options_that_it_lacks_are_refused(option):
     with pytest.raises(ValueError, match=option):
         BatchNormLSTM(4, **{option: True})
@@ -109,11 +110,20 @@ def test_options_that_it_lacks_are_refused(option):
 def test_masks_states_and_other_lengths_are_refused():
     with pytest.raises(ValueError, match="no mask"):
         keras.Sequential([keras.layers.Masking(), BatchNormLSTM(4)])(SEQUENCES)
-    with pytest.raises(TypeError, match="initial_state"):
-        BatchNormLSTM(4)(SEQUENCES, initial_state=None)
+    with pytest.raises(ValueError, match="or state"):
+        BatchNormLSTM(4)(SEQUENCES, initial_state=[np.zeros((32, 4))] * 2)
     with pytest.raises(ValueError, match="fixed number of steps"):
         BatchNormLSTM(4)(keras.Input((None, 3)))
     layer = BatchNormLSTM(4)
     layer(SEQUENCES)
     with pytest.raises(ValueError, match="shape"):
         layer(SEQUENCES[:, :3])
+
+
+def test_it_reads_both_ways():
+    both = keras.layers.Bidirectional(BatchNormLSTM(4))
+    outputs = to_numpy(both(SEQUENCES))
+    forwards = BatchNormLSTM(4)
+    forwards.build(SEQUENCES.shape)
+    forwards.set_weights(both.backward_layer.get_weights())
+    np.testing.assert_allclose(outputs[:, 4:], to_numpy(forwards(SEQUENCES[:, ::-1])), atol=TF32)

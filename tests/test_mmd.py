@@ -105,3 +105,10 @@ def test_reloads_in_a_fresh_process(tmp_path, fresh_python):
 def test_bad_settings_are_refused(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         MMD(**options)
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "linear"])
+def test_it_is_accurate_however_the_device_multiplies(kernel, multiplying):
+    source, target = SOURCE + 100, SOURCE[::-1] + 100.05
+    expected = reference(source, target, kernel)
+    assert float(mmd(source, target, kernel=kernel)) == pytest.approx(expected, rel=0.01)

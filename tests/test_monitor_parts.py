@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bearing_tf.rul.monitor.alarm import STRONGEST, Cusum, choose_test, first_alarms
+from bearing_tf.rul.monitor.channel import Channel
 from bearing_tf.rul.monitor.remaining import RemainingLife
 from bearing_tf.rul.monitor.signature import DECIBELS
-from bearing_tf.rul.monitor.trust import measure
+from bearing_tf.rul.monitor.trust import Reading, measure
 from bearing_tf.rul.monitor.ways import SETTLED, Ways
 
 RNG = np.random.default_rng(0)
@@ -72,3 +73,19 @@ def test_remaining_life_recovers_a_known_law():
     estimate = model.estimate({"rise": 1, "age": 30}, step_s=10)
     assert estimate.relative_rul == pytest.approx(np.mean(left / (left + 30)), abs=0.01)
     assert estimate[1:] == pytest.approx(10 * np.quantile(left, [0.5, 0.05, 0.95]), rel=0.07)
+
+
+def test_faint_evidence_does_not_clear_an_alarm():
+    test = Cusum(slack=2, limit=8)
+    assert [test.update(each) for each in [9, 9] + [0.5] * 50][1:] == [True] * 51
+
+
+def test_lone_knocks_never_become_a_way_of_running_but_short_shifts_do():
+    def ways_after(pattern):
+        channel = Channel(Cusum(2, 8), Cusum(2, 8))
+        for level in [0] * 20 + pattern * 30:
+            signature = np.zeros((32, 3), np.float32) + np.float32([level, 0, 0])
+            channel.update(Reading(signature, None, False), lambda contrast: -5)
+        return sum(way.known for way in channel.ways.ways)
+
+    assert (ways_after([0, 0, 2]), ways_after([0, 0, 2, 2, 2])) == (1, 2)

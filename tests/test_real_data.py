@@ -49,7 +49,7 @@ def test_the_shipped_weights_on_the_bearings_that_they_saw():
         scores.append(monitoring.score_reports(reports, life))
         assert reports.state.iloc[-1] == "degrading"
     assert np.mean([each["mse_degradation"] for each in scores]) < 0.055
-    assert sum(abs(each["alarm_delay"]) <= 5 for each in scores) >= 8
+    assert sum(abs(each["alarm_delay"]) <= 5 for each in scores) >= 10
 
 
 def test_the_shipped_judge_on_the_rigs_that_it_saw():
@@ -60,10 +60,16 @@ def test_the_shipped_judge_on_the_rigs_that_it_saw():
     assert (~right & (said.verdict != "unsure")).sum() <= 1
 
 
-def test_a_classifier_from_cwru_on_a_new_load_and_on_mfpt():
-    model, _ = train_on([replace(each, bearing=each.fault) for each in load_cwru(loads_hp=[0, 1])])
-    for recordings, least in ((load_cwru(loads_hp=[3]), 11), (load_mfpt(), 13)):
-        labels = [classify(model, each)["label"] for each in recordings]
-        right = sum(map(str.__eq__, labels, [each.fault for each in recordings]))
-        assert right >= least
-        assert right + labels.count("unsure") == len(labels)
+@pytest.mark.parametrize(
+    ("loads_hp", "unseen", "least"),
+    [([0, 1], lambda: load_cwru(loads_hp=[3]), 11), ([0, 1, 2, 3], load_mfpt, 13)],
+)
+def test_a_classifier_from_cwru_on_a_new_load_and_on_mfpt(loads_hp, unseen, least):
+    one_bearing_a_class = [
+        replace(each, bearing=each.fault) for each in load_cwru(loads_hp=loads_hp)
+    ]
+    model, recordings = train_on(one_bearing_a_class)[0], unseen()
+    labels = [classify(model, each)["label"] for each in recordings]
+    right = sum(map(str.__eq__, labels, [each.fault for each in recordings]))
+    assert right >= least
+    assert right + labels.count("unsure") == len(labels)

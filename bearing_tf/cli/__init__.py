@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from bearing_tf import __version__
-from bearing_tf.cli import classify, demo, diagnose, doctor, download, monitor, reproduce
+from bearing_tf.cli import check_gpu, classify, demo, diagnose, doctor, download, monitor, reproduce
 from bearing_tf.cli.common import Parser, note
 from bearing_tf.runtime import prepare_tensorflow
 
@@ -16,7 +16,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="bearing-tf", description="Transfer learning for bearing health.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, download, reproduce, monitor, diagnose, classify, doctor):
+    for module in (demo, download, reproduce, monitor, diagnose, classify, doctor, check_gpu):
         module.register(commands)
     return parser
 

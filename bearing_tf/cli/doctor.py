@@ -23,11 +23,7 @@ def doctor(args: Namespace) -> int:
 
     found = {"python": f"{platform.python_version()} on {platform.system()} {platform.machine()}"}
     found |= {name: _version(name) or "not installed" for name in _PACKAGES}
-    # In a process of its own, since an import can end in an illegal instruction.
-    code = "from bearing_tf.runtime import describe_device; print(describe_device())"
-    probe = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=False
-    )
+    probe = probe_device()
     if probe.returncode:
         found["device"] = (
             f"Keras does not start: {why_no_tensorflow(probe.returncode, probe.stderr)}"
@@ -39,6 +35,12 @@ def doctor(args: Namespace) -> int:
     found |= _data()
     show(args, pd.DataFrame(found.items(), columns=["check", "result"]))
     return int(probe.returncode != 0)
+
+
+def probe_device() -> subprocess.CompletedProcess[str]:
+    """Print the device in a process of its own, since an import can end in an illegal instruction."""
+    code = "from bearing_tf.runtime import describe_device; print(describe_device())"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
 
 
 def _version(package: str) -> str | None:
@@ -67,6 +69,10 @@ def why_no_gpu() -> str:
         return "CUDA_VISIBLE_DEVICES hides it"
     if not shutil.which("nvidia-smi"):
         return "no NVIDIA driver was found"
+    if (_version("tensorflow") or "").startswith("2.21."):
+        return (
+            'TensorFlow 2.21 cannot find its own CUDA solver library; run pip install -e ".[gpu]"'
+        )
     if not _version("nvidia-cudnn-cu12"):
         return 'the CUDA libraries are missing; run pip install -e ".[gpu]"'
     return "TensorFlow cannot use the driver; its log says why, with TF_CPP_MIN_LOG_LEVEL=0"

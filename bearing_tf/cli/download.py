@@ -24,14 +24,7 @@ def download(args: Namespace) -> None:
 
     from bearing_tf import datasets
 
-    own = {
-        "pronostia": datasets.fetch_pronostia,
-        "cwru": datasets.fetch_cwru,
-        "mfpt": datasets.fetch_mfpt,
-    }
-    path = (
-        own[args.data_set]() if args.data_set in own else datasets.fetch_collection(args.data_set)
-    )
+    path = datasets.fetch(args.data_set)
     show(args, pd.DataFrame([{"data_set": args.data_set, "path": str(path)}]))
 
 

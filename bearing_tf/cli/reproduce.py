@@ -24,13 +24,14 @@ def register(commands: Commands) -> None:
     _add_repeats(add_command(experiments, "onsets", onsets))
 
     parser = _add_repeats(add_command(experiments, "rul", rul))
-    parser.add_argument("--case", required=True, choices=["1", "2", "validation"])
+    parser.add_argument("--case", required=True, choices=["1", "2", "validation", "all"])
     parser.add_argument(
         "--method",
         type=names,
         action="extend",
-        help="tr-cnn, cnn, svr, hi, constant, clock (the default six); no-regression, "
-        "no-classification, no-mmd, no-regularization; tr-cnn-paper (the paper's schedule)",
+        help="tr-cnn, cnn, svr, hi, rank, constant, clock (the default seven); tempered-rank; "
+        "tr-cnn-raw (on waveforms), tr-cnn-paper (the paper's schedule); no-regression, "
+        "no-classification, no-mmd, no-regularization, no-tempering",
     )
 
     parser = _add_repeats(add_command(experiments, "diagnosis", diagnosis))
@@ -81,7 +82,7 @@ def _processes(jobs: int) -> AbstractContextManager:
 
 
 def onsets(args: Namespace) -> None:
-    """Find the incipient-fault points of the twelve scored PRONOSTIA runs (stage 1)."""
+    """Find the incipient-fault points of the 17 PRONOSTIA runs (stage 1)."""
     from bearing_tf.experiments.rul import benchmark_onsets
 
     with _processes(args.jobs):
@@ -98,12 +99,13 @@ def onsets(args: Namespace) -> None:
 
 def rul(args: Namespace) -> None:
     """Predict remaining life on one of the TR-CNN paper's cases, beside its rivals."""
+    import pandas as pd
+
     from bearing_tf.experiments import rul as protocol
     from bearing_tf.results import summarise
 
-    targets: tuple[str, ...] = protocol.VALIDATION
-    if args.case != "validation":
-        targets = (protocol.TARGETS[int(args.case)],)
+    groups = {"validation": protocol.VALIDATION, "all": protocol.ALL_TARGETS}
+    targets = groups.get(args.case) or [protocol.TARGETS[int(args.case)]]
     cases = protocol.load_cases(targets, simulated=args.simulated)
     with _processes(args.jobs):
         rows = protocol.compare(cases, args.method or protocol.MAIN_METHODS, range(args.seeds))
@@ -111,9 +113,17 @@ def rul(args: Namespace) -> None:
     readable = summarise(rows, ["bearing", "method"], scores)
     readable["seconds"] = rows.groupby(["bearing", "method"]).seconds.median().round(1)
     note(f"Median (least to most) over {args.seeds} seed(s).")
-    if args.case == "validation":
-        note("These are validation bearings: the settings were chosen on them.")
-    show(args, rows, readable.reset_index())
+    if args.case in groups:
+        note("The settings were chosen on the bearings other than 2_1 and 3_2.")
+        means = rows.groupby(["method", "seed"], sort=False)[scores].mean().reset_index()
+        readable = (
+            pd.concat(
+                [readable, summarise(means.assign(bearing="mean"), ["bearing", "method"], scores)]
+            )
+            .astype(object)
+            .fillna("")
+        )
+    show(args, rows.drop(columns="prediction"), readable.reset_index())
 
 
 def diagnosis(args: Namespace) -> None:

@@ -9,6 +9,7 @@ from bearing_tf.datasets.public.bridge import (
     load_collection,
     load_collection_runs,
 )
+from bearing_tf.datasets.public.by_name import fetch
 from bearing_tf.datasets.public.cwru import fetch_cwru, load_cwru
 from bearing_tf.datasets.public.hit_sm import load_hit_sm
 from bearing_tf.datasets.public.mfpt import fetch_mfpt, load_mfpt
@@ -17,6 +18,7 @@ from bearing_tf.datasets.simulator import Rig, make_recording, make_run
 
 __all__ = [
     "Rig",
+    "fetch",
     "fetch_collection",
     "fetch_cwru",
     "fetch_mfpt",

@@ -27,6 +27,10 @@ def make_machine(condition: str = "healthy", seed: int = 0) -> Recording:
             spread out and has no clear rhythm; `mimic`, for a sound bearing beside blades
             that beat at nearly a fault's frequency; or `stopped`, for only hum and noise.
         seed: The same seed gives the same recording.
+
+    Example:
+        >>> make_machine("inner", seed=3).fault
+        'inner'
     """
     if condition not in CONDITIONS:
         raise ValueError(f"condition must be one of {', '.join(CONDITIONS)}, not {condition!r}.")

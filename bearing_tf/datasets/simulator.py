@@ -26,6 +26,10 @@ class Rig:
         slip: Standard deviation of the time between impacts, as a share of its mean.
         noise_g: RMS of the noise at 1,800 rpm and 4,000 N.
         sample_rate_hz: Samples a second.
+
+    Example:
+        >>> make_recording("inner", rig=Rig(shaft_rpm=900)).shaft_rpm
+        900
     """
 
     shaft_rpm: float = 1800
@@ -55,7 +59,19 @@ def make_recording(
     duration_s: float = 1.0,
     seed: int = 0,
 ) -> Recording:
-    """Simulate a `healthy` bearing, or one with an `inner`, `outer` or `ball` fault."""
+    """Simulate a `healthy` bearing, or one with an `inner`, `outer` or `ball` fault.
+
+    Args:
+        fault: Which of those.
+        rig: By default, `Rig()`.
+        impact_g: The strength of an impact, in g.
+        duration_s: Its length in seconds.
+        seed: For the noise and the slip.
+
+    Example:
+        >>> make_recording("ball", duration_s=0.5).signal.shape
+        (12800,)
+    """
     rig = rig or Rig()
     samples = round(duration_s * rig.sample_rate_hz)
     signal = _vibrate(rig, fault, np.array([impact_g]), samples, np.random.default_rng(seed))[0]
@@ -114,6 +130,10 @@ def make_run(
         interval_s: Time between snapshots.
         name: The run is called `simulated <name>`.
         seed: The same seed gives the same run.
+
+    Example:
+        >>> make_run(30, onset_s=200).snapshots.shape
+        (30, 2560, 2)
     """
     rig = rig or Rig()
     times_s = np.arange(snapshots) * interval_s

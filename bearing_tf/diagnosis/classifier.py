@@ -12,7 +12,7 @@ from bearing_tf.diagnosis.familiarity import Known
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import Cut, Windows
 from bearing_tf.diagnosis.turns import TurnCut
-from bearing_tf.fitting import infer, initializers
+from bearing_tf.fitting import Backbone, afresh, infer, initializers, seed_keras
 from bearing_tf.layers import BatchNormLSTM, ElasticNet, Facts, two_lambda_elastic_net
 from bearing_tf.layers.facts import FORMAT_VERSION, facts_of
 
@@ -41,6 +41,13 @@ class Settings:
         lam: λ of eq. 7, or the pair (λ1, λ2) of eq. 4.
         learning_rate: Where Adam's rate starts.
         epochs: Passes over the training windows.
+        shifts: On raw frames, shift and flip each window at random, every time that it is shown.
+        backbone: In place of the recurrent layer and its penalty: a layer or model, or a function
+            that makes one, from `(batch, steps, features)` to `(batch, features)`.
+
+    Example:
+        >>> Settings("gru", "raw", epochs=30).units
+        32
     """
 
     model: str = "elastic-net-lstm"
@@ -49,6 +56,8 @@ class Settings:
     lam: float | Sequence[float] = 0.5
     learning_rate: float = 0.01
     epochs: int = 10
+    shifts: bool = True
+    backbone: Backbone | None = None
 
     def __post_init__(self) -> None:
         if self.model not in MODELS:
@@ -56,7 +65,7 @@ class Settings:
 
     def penalty(self, examples: int) -> keras.Regularizer | None:
         """The paper's loss is read as a sum over the examples, so our mean takes 1 / examples."""
-        if self.model != "elastic-net-lstm":
+        if self.model != "elastic-net-lstm" or self.backbone:
             return None
         if isinstance(self.lam, Sequence):
             return two_lambda_elastic_net(*self.lam, scale=1 / examples)
@@ -82,6 +91,9 @@ def build_classifier(
         recurrent_regularizer=penalty,
         name="recurrent",
     )
+    if settings.backbone:
+        seed_keras(seed)
+        recurrent = keras.Sequential([afresh(settings.backbone)], name="backbone")
     softmax = layers.Dense(
         len(classes),
         "softmax",
@@ -96,7 +108,15 @@ def build_classifier(
 
 
 def classes_of(model: keras.Model) -> list[str]:
-    """The class names, in the order of the model's outputs."""
+    """The class names, in the order of the model's outputs.
+
+    Args:
+        model: A trained classifier.
+
+    Example:
+        >>> classes_of(classifier)
+        ['healthy', 'inner']
+    """
     return list(facts_of(model, KIND)["classes"])
 
 
@@ -136,12 +156,30 @@ def class_numbers(model: keras.Model, windows: Windows) -> np.ndarray:
 
 
 def predict_proba(model: keras.Model, windows: Windows) -> np.ndarray:
-    """Each window's probability of each of `classes_of(model)`."""
+    """Each window's probability of each of `classes_of(model)`.
+
+    Args:
+        model: A trained classifier.
+        windows: Cut as its training windows were.
+
+    Example:
+        >>> predict_proba(classifier, windows).shape  # windows, classes
+        (240, 2)
+    """
     return infer(model, frames_for(model, windows))
 
 
 def evaluate(model: keras.Model, windows: Windows) -> dict[str, float]:
-    """Accuracy, and the mean cross-entropy without any penalty. NaN if training diverged."""
+    """Accuracy, and the mean cross-entropy without any penalty. NaN if training diverged.
+
+    Args:
+        model: A trained classifier.
+        windows: Labelled with its classes.
+
+    Example:
+        >>> sorted(evaluate(classifier, windows))
+        ['accuracy', 'loss']
+    """
     probabilities, truth = predict_proba(model, windows), class_numbers(model, windows)
     loss = -np.log(probabilities[np.arange(len(truth)), truth].clip(1e-7)).mean()
     accuracy = np.mean(probabilities.argmax(axis=1) == truth) if np.isfinite(loss) else np.nan

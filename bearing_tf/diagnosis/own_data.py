@@ -59,6 +59,11 @@ def train_on(
     Returns:
         The model, and a row for each fold beside the plain baseline. Its `note` says what the
         score leaves out. If no score is possible there is one row, with NaN and the reason.
+
+    Example:
+        >>> model, scores = train_on(recordings)
+        >>> classes_of(model)
+        ['healthy', 'inner']
     """
     if unlabelled := [each.name for each in recordings if not each.fault]:
         raise ValueError(f"{unlabelled[0]} has no label.")
@@ -135,9 +140,17 @@ def classify(model: keras.Model, recording: Recording) -> dict[str, Any]:
     A model of spectra answers only for a recording that sounds like one it learned from. A model
     of envelopes also answers for other machines, where `diagnose` bears its answer out.
 
+    Args:
+        model: A trained classifier.
+        recording: With a speed and a geometry, if the model reads envelopes.
+
     Returns:
         The `label`; `agreement`, the share of the windows that the network gives that class, or its
         likeliest for an `unsure`; and the `reason` for an `unsure`.
+
+    Example:
+        >>> classify(classifier, recordings[1])["label"]
+        'inner'
     """
     classes, known, parts, heard_parts = np.array(classes_of(model)), known_of(model), [], []
     for signal in np.array_split(recording.signal, len(recording.signal) // _BLOCK + 1):
@@ -177,6 +190,15 @@ def sklearn_classifier(windows: Windows, settings: Settings | None = None, seed:
 
     Give it `to_frames(windows, front_end).reshape(len(windows.samples), -1)`. Each fit builds a
     new network and scales the input by that fit's rows alone.
+
+    Args:
+        windows: Any that are cut as those to be classified.
+        settings: By default, `Settings()`.
+        seed: For the weights.
+
+    Example:
+        >>> sklearn_classifier(windows).get_params()["fit_kwargs"]["epochs"]
+        10
     """
     settings = settings or Settings()
     shape = to_frames(windows.take(np.arange(1)), settings.front_end).shape[1:]

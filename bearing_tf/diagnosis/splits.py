@@ -23,6 +23,10 @@ class Cut:
         top_hz: And low-passed here. CWRU's healthy files differ from the rest above 4 kHz for
             reasons other than health.
         length: Samples in a window.
+
+    Example:
+        >>> cut_windows(recordings, 5, cut=Cut(length=1024)).samples.shape
+        (10, 1024)
     """
 
     sample_rate_hz: float = 12_000
@@ -104,6 +108,10 @@ def cut_windows(
         part: From where to where, as shares of the recording. It is filtered on its own.
         cut: A `Cut` for windows of the waveform, or a `TurnCut` for windows of its envelope.
         label: Gives a recording's class.
+
+    Example:
+        >>> cut_windows(recordings, 5).samples.shape
+        (10, 2048)
     """
     cut = cut or Cut()
     if not recordings or len({recording.name for recording in recordings}) < len(recordings):
@@ -161,6 +169,11 @@ def split_in_time(
     Args:
         recordings: As for `cut_windows`, as are `cut` and `label`.
         counts: Windows from each recording, for each part.
+        options: Go to `cut_windows`.
+
+    Example:
+        >>> [len(part.labels) for part in split_in_time(recordings)]
+        [240, 40, 80]
     """
     parts = zip(counts, ((0, 0.55), (0.57, 0.70), (0.72, 1)), strict=True)
     train, validation, test = (
@@ -175,7 +188,19 @@ def split_by_bearing(
     count: int | None = None,
     **options: Any,
 ) -> tuple[Windows, Windows]:
-    """Training windows, and test windows from every recording of the held-out physical bearings."""
+    """Training windows, and test windows from every recording of the held-out physical bearings.
+
+    Args:
+        recordings: Each names its physical `bearing`.
+        held_out: The names of those to test on.
+        count, options: Go to `cut_windows`.
+
+    Example:
+        >>> from dataclasses import replace
+        >>> named = [replace(recording, name=name, bearing=name) for name in "ABC"]
+        >>> [len(part.labels) for part in split_by_bearing(named, ["C"], 5)]
+        [10, 5]
+    """
     if unknown := set(held_out) - {recording.bearing for recording in recordings}:
         raise ValueError(f"No recording is of the bearing {unknown.pop()!r}.")
     train = [recording for recording in recordings if recording.bearing not in held_out]
@@ -190,7 +215,15 @@ def leaky_random_split(windows: Windows, seed: int = 0) -> tuple[Windows, Window
 
 
 def leaked_share(train: Windows, test: Windows) -> float:
-    """The share of test windows that have samples in common with a training window."""
+    """The share of test windows that have samples in common with a training window.
+
+    Args:
+        train, test: The two sides of a split.
+
+    Example:
+        >>> leaked_share(*split_in_time(recordings)[::2])
+        0.0
+    """
     trained, tested = (windows.origin.sort_values("start") for windows in (train, test))
     nearest = pd.merge_asof(
         tested,

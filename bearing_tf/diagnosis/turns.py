@@ -23,6 +23,10 @@ class TurnCut:
     Attributes:
         turns: Of the shaft, in a window.
         samples_per_turn: Over twice the highest order that is kept.
+
+    Example:
+        >>> cut_windows(recordings, 5, cut=TurnCut()).samples.shape
+        (10, 1536)
     """
 
     turns: int = 12

@@ -17,6 +17,7 @@ from bearing_tf.signals import Recording
 # The best rates of the table `diagnosis-tuning` where not the default. On spectra all score 100%.
 TUNED_RATES = {
     ("elastic-net-lstm", "raw"): 0.03,
+    ("bn-lstm", "raw"): 0.03,
     ("gru", "raw"): 0.003,
 }
 RAW_EPOCHS = 30  # a network must learn its own filters from raw frames
@@ -39,7 +40,16 @@ def ten_classes(recordings: Iterable[Recording]) -> list[Recording]:
 
 
 def load_domains(loads_hp: Sequence[int] = range(4), *, simulated: bool = False) -> Domains:
-    """CWRU's ten classes at each of these loads."""
+    """CWRU's ten classes at each of these loads.
+
+    Args:
+        loads_hp: From 0 to 3.
+        simulated: Use stand-ins for the recordings.
+
+    Example:
+        >>> load_domains([1], simulated=True)[1].train.samples.shape
+        (1200, 2048)
+    """
     return {
         load: Domain(*split_in_time(ten_classes(load_cwru(loads_hp=[load], simulated=simulated))))
         for load in loads_hp
@@ -68,6 +78,16 @@ def transfer(
 
     `accuracy_before` is after pre-training and before fine-tuning. `small_weights` is the share
     of the input kernel under 0.001 in size.
+
+    Args:
+        domains: From `load_domains`.
+        source, target: Loads, in HP.
+        seed: For the training and the choice of labelled windows.
+        scored_on: `test` or `validation`.
+
+    Example:
+        >>> transfer(load_domains([1, 2], simulated=True), epochs=1)[0]["method"]
+        'elastic-net-lstm'
     """
     settings = tuned(**choices)
     few, scored = domains[target].train.few(shots, seed), getattr(domains[target], scored_on)
@@ -75,8 +95,10 @@ def transfer(
     pretrained = train_classifier(domains[source].train + few, settings, seed)
     model = fine_tune(pretrained, few, seed)
     seconds = time.perf_counter() - started
-    kernel = model.get_layer("recurrent").get_weights()[0]
-    row = {"method": settings.model, "front_end": settings.front_end, "shots": shots, "seed": seed}
+    kernel = model.get_layer("backbone" if settings.backbone else "recurrent").get_weights()[0]
+    method = "own-backbone" if settings.backbone else settings.model
+    row = {"method": method, "front_end": settings.front_end, "shots": shots, "seed": seed}
+    row["shifts"] = settings.shifts and settings.front_end == "raw"
     if isinstance(settings.lam, Sequence):
         row["lambda_1"], row["lambda_2"] = settings.lam
     return [

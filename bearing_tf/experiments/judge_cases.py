@@ -24,7 +24,12 @@ Rigs = Mapping[str, Sequence[Recording]]
 
 
 def load_rigs() -> Rigs:
-    """The four real rigs."""
+    """The four real rigs.
+
+    Example:
+        >>> len(load_rigs()["MFPT"])  # doctest: +SKIP
+        14
+    """
     return {
         "CWRU": load_cwru(),
         "HIT-SM SpectraQuest": load_hit_sm("spectraquest"),

@@ -1,11 +1,13 @@
 """The TR-CNN paper's protocol: stage 1 on the sources, then each method on an unlabelled target."""
 
+import inspect
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import keras
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,8 @@ from bearing_tf.datasets import Rig, load_benchmark_run, load_onsets, make_run
 from bearing_tf.experiments.sweep import Row, combinations, sweep
 from bearing_tf.rul import rivals
 from bearing_tf.rul.labels import Problem, gate
-from bearing_tf.rul.onset import find_onset, label_runs, train_onset_detector
+from bearing_tf.rul.onset import find_onset, label_targets, train_onset_detector
+from bearing_tf.rul.schedules import SCHEDULES
 from bearing_tf.rul.scores import mse_scores
 from bearing_tf.rul.training import Settings, predict_rul, train_tr_cnn
 from bearing_tf.signals import Run
@@ -21,13 +24,26 @@ from bearing_tf.signals import Run
 SOURCES = ("1_2", "1_4", "1_6", "1_7")
 TARGETS = {1: "2_1", 2: "3_2"}
 VALIDATION = ("1_1", "2_2", "2_3", "2_4", "2_7", "3_1")
+ALL_TARGETS = tuple(name for name in load_onsets().index if name not in SOURCES)
 
 Method = Callable[..., np.ndarray]
 
 
-def tr_cnn(problem: Problem, seed: int = 0, **settings: Any) -> np.ndarray:
-    """Stage 2 as a method. The keywords are those of `Settings`."""
-    network, _ = train_tr_cnn(problem, Settings(**settings), seed)
+def tr_cnn(
+    problem: Problem,
+    seed: int = 0,
+    *,
+    keep: Callable[[keras.Model], Any] | None = None,
+    **choices: Any,
+) -> np.ndarray:
+    """Stage 2 as a method. `choices` go to `Settings`, but `callbacks` and `verbose` to `fit`.
+
+    `keep` is called with the trained network.
+    """
+    fit_options = {name: choices.pop(name) for name in ("callbacks", "verbose") if name in choices}
+    network, _ = train_tr_cnn(problem, Settings(**choices), seed, **fit_options)
+    if keep:
+        keep(network)
     return predict_rul(network, problem.target)
 
 
@@ -35,30 +51,56 @@ plain_cnn = partial(
     tr_cnn,
     lambda_classification=0.0,
     lambda_adaptation=0.0,
-    lambda_regularization=0.01,  # these two are its own best in the table `rul-tuning`
+    lambda_regularization=0.01,  # these three are its own best in the table `rul-tuning`
     learning_rate=1e-3,
+    gain_spread=0.4,
 )
 
+_SHORT = replace(SCHEDULES["paper"], epochs=SCHEDULES["raw"].epochs, steps=SCHEDULES["raw"].steps)
+
+# From the paper's schedule to ours. Each rung is the one before it, with one change.
+LADDER: dict[str, Method] = {
+    "tr-cnn-paper": partial(tr_cnn, schedule="paper", tempered=False),
+    "fewer-steps": partial(tr_cnn, schedule=_SHORT, tempered=False),
+    "balanced": partial(tr_cnn, schedule=replace(_SHORT, balanced=True)),
+    "scaled": partial(tr_cnn, schedule=replace(_SHORT, balanced=True, front_end="scaled")),
+    "varied": partial(tr_cnn, schedule=replace(SCHEDULES["raw"], fading=False)),
+    "tr-cnn-raw": partial(tr_cnn, schedule="raw"),
+    "tr-cnn": tr_cnn,
+}
 METHODS: dict[str, Method] = {
     "tr-cnn": tr_cnn,
     "cnn": plain_cnn,
     "svr": rivals.svr,
     "hi": rivals.health_index,
+    "rank": rivals.rank,
+    "tempered-rank": rivals.tempered_rank,
     "constant": rivals.constant,
     "clock": rivals.clock,
     "no-classification": partial(tr_cnn, lambda_classification=0.0),
     "no-mmd": partial(tr_cnn, lambda_adaptation=0.0),
     "no-regularization": partial(tr_cnn, lambda_regularization=0.0),
     "no-regression": partial(tr_cnn, lambda_regression=0.0),
-    "tr-cnn-paper": partial(tr_cnn, schedule="paper"),
+    "no-tempering": partial(tr_cnn, tempered=False),
+    **LADDER,
 }
-MAIN_METHODS = ("tr-cnn", "cnn", "svr", "hi", "constant", "clock")
+MAIN_METHODS = ("tr-cnn", "cnn", "svr", "hi", "rank", "constant", "clock")
 ABLATIONS = ("no-regression", "no-classification", "no-mmd", "no-regularization")
 
 
 @dataclass(frozen=True)
 class Case:
-    """Runs to learn from, a run to predict, and its true onset, which only scores."""
+    """Runs to learn from, a run to predict, and its true onset, which only scores.
+
+    Attributes:
+        sources: Runs to failure.
+        target: Another, recorded at the same rate and length.
+        true_onset_s: The time of its last healthy snapshot.
+
+    Example:
+        >>> Case(problem.sources, problem.target, true_onset_s=900).true_onset_s
+        900
+    """
 
     sources: Sequence[Run]
     target: Run
@@ -66,7 +108,16 @@ class Case:
 
 
 def load_cases(targets: Iterable[str], *, simulated: bool = False) -> list[Case]:
-    """Each of these bearings as the target of the paper's sources, less itself if it is one."""
+    """Each of these bearings as the target of the paper's sources, less itself if it is one.
+
+    Args:
+        targets: PRONOSTIA's names, such as `2_1`.
+        simulated: Use stand-ins for the recordings.
+
+    Example:
+        >>> load_cases(["2_7"], simulated=True)[0].target.name
+        'simulated 2_7'
+    """
     targets = list(targets)
     runs = {name: load_benchmark_run(name, simulated=simulated) for name in (*SOURCES, *targets)}
     onsets_s = load_onsets().onset_s
@@ -92,58 +143,98 @@ def compare(
     seeds: Iterable[int] = range(5),
     *,
     resume: bool = False,
+    keep_models: bool = False,
 ) -> pd.DataFrame:
-    """Score methods on cases: one row for each target, seed and method.
-
-    `mse_full` and `mse_degradation` are behind stage 1's gate, the `_ungated` ones are not.
-    `seconds` covers stage 1, training and prediction.
+    """Score methods on cases. `results.paired_difference` then says whether one beat another.
 
     Args:
-        cases: Any runs will do.
+        cases: Any runs will do. Those with the same sources share one stage 1 for each seed.
         methods: Names in `METHODS`, or your own `method(problem, seed)` functions by name.
         seeds: Each seeds stage 1 and every method.
         resume: As for `sweep`.
+        keep_models: Add the column `model`, from each method that takes `keep` as `tr_cnn` does.
+            Nothing is then resumed.
+
+    Returns:
+        A row for each target, seed and method. `mse_full` and `mse_degradation` are behind stage
+        1's gate, which opens at `onset_s`. The `_ungated` ones are not, nor is `prediction`, shape
+        `(snapshots,)`. `seconds` covers the method and this target's share of stage 1.
+
+    Example:
+        >>> table = compare([case], ["rank", "constant"], seeds=[0])
+        >>> table.sort_values("mse_degradation").method.tolist()
+        ['rank', 'constant']
     """
     if not isinstance(methods, Mapping) and (unknown := set(methods) - set(METHODS)):
         raise ValueError(f"No method {unknown.pop()!r}; choose from {', '.join(METHODS)}.")
-    grid = combinations(case=range(len(cases)), methods=[methods], seed=seeds)
-    return sweep(_compare_once, cases, grid, resume=resume)
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for at, case in enumerate(cases):
+        groups.setdefault(tuple(map(id, case.sources)), []).append(at)
+    grid = combinations(
+        group=groups.values(), methods=[methods], seed=seeds, keep_models=[keep_models]
+    )
+    table = sweep(_compare_once, cases, grid, resume=resume and not keep_models)
+    table["prediction"] = table.prediction.map(np.array)
+    return table.sort_values("case", kind="stable", ignore_index=True).drop(columns="case")
 
 
 def _compare_once(
-    cases: Sequence[Case], case: int, methods: Sequence[str] | Mapping[str, Method], seed: int
+    cases: Sequence[Case],
+    group: Sequence[int],
+    methods: Sequence[str] | Mapping[str, Method],
+    seed: int,
+    keep_models: bool,
 ) -> list[Row]:
-    sources, target, true_onset_s = (
-        cases[case].sources,
-        cases[case].target,
-        cases[case].true_onset_s,
-    )
     started = time.perf_counter()
-    problem = label_runs(sources, target, seed)
-    stage_1_seconds = time.perf_counter() - started
+    problems = label_targets(cases[group[0]].sources, [cases[at].target for at in group], seed)
+    stage_1_seconds = (time.perf_counter() - started) / len(group)
     rows = []
-    for name in methods:
+    for name in methods:  # outermost, so that each method's traced graph is used while it is kept
         method = methods[name] if isinstance(methods, Mapping) else METHODS[name]
-        started = time.perf_counter()
-        prediction = method(problem, seed)
-        seconds = stage_1_seconds + time.perf_counter() - started
-        ungated = mse_scores(prediction, target, true_onset_s)
-        rows.append(
-            {"bearing": target.name, "method": name, "seed": seed}
-            | mse_scores(gate(prediction, target, problem.target_onset_s), target, true_onset_s)
-            | {f"{score}_ungated": value for score, value in ungated.items()}
-            | {"seconds": seconds}
-        )
+        keeps = keep_models and "keep" in inspect.signature(method).parameters
+        for at, problem in zip(group, problems, strict=True):
+            models: list[keras.Model] = []
+            started = time.perf_counter()
+            prediction = method(problem, seed, **({"keep": models.append} if keeps else {}))
+            seconds = stage_1_seconds + time.perf_counter() - started
+            rows.append(
+                {"case": at, "bearing": problem.target.name, "method": name, "seed": seed}
+                | _scores(prediction, problem, cases[at].true_onset_s)
+                | {"seconds": seconds, "prediction": np.asarray(prediction).tolist()}
+                | ({"model": models[-1] if models else None} if keep_models else {})
+            )
     return rows
+
+
+def _scores(prediction: np.ndarray, problem: Problem, true_onset_s: float | None) -> Row:
+    target, onset_s = problem.target, problem.target_onset_s
+    ungated = mse_scores(prediction, target, true_onset_s)
+    gated = mse_scores(gate(prediction, target, onset_s), target, true_onset_s)
+    return (
+        gated | {f"{name}_ungated": each for name, each in ungated.items()} | {"onset_s": onset_s}
+    )
+
+
+def with_rank_correlation(table: pd.DataFrame) -> pd.DataFrame:
+    """Add to a comparison that includes `rank` each prediction's Spearman correlation with it."""
+    ranks = table[table.method == "rank"].set_index(["bearing", "seed"]).prediction
+
+    def correlation(row: pd.Series) -> float:
+        by_rms = ranks[row.bearing, row.seed]
+        late = pd.DataFrame({"own": row.prediction, "rank": by_rms})[by_rms < 1]
+        return late.corr("spearman").iloc[0, 1]
+
+    return table.assign(rank_correlation=table.apply(correlation, axis=1))
 
 
 def benchmark_onsets(
     seeds: Iterable[int] = range(5), *, simulated: bool = False, resume: bool = False
 ) -> pd.DataFrame:
-    """Stage 1 on all twelve bearings: a row for each seed and bearing, beside the table's onset."""
+    """Stage 1 on all 17 bearings: a row for each seed and bearing, beside the table's onset."""
     roles = dict.fromkeys(SOURCES, "source") | dict.fromkeys(TARGETS.values(), "target")
-    cases = load_cases([*roles, *VALIDATION], simulated=simulated)
-    labels = [roles.get(bearing, "validation") for bearing in (*roles, *VALIDATION)]
+    others = [name for name in ALL_TARGETS if name not in roles]
+    cases = load_cases([*roles, *others], simulated=simulated)
+    labels = [roles.get(bearing, "validation") for bearing in (*roles, *others)]
     return sweep(_detect_once, (cases, labels), combinations(seed=seeds), resume=resume)
 
 

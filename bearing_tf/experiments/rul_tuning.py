@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from bearing_tf.experiments.rul import METHODS, Case, compare
@@ -12,7 +11,7 @@ from bearing_tf.experiments.sweep import Row, combinations, sweep
 CANDIDATES: dict[str, dict[str, list]] = {
     "tr-cnn": {
         "lambda_adaptation": [1.0, 3.0, 10.0],
-        "lambda_classification": [0.03, 0.1],
+        "tempered": [True, False],
         "gain_spread": [0.15, 0.4],
     },
     "cnn": {
@@ -27,26 +26,29 @@ CANDIDATES: dict[str, dict[str, list]] = {
 
 def tune(cases: Sequence[Case], seeds: Iterable[int], *, resume: bool = False) -> pd.DataFrame:
     """Score every candidate. `best_candidates` of this table are the methods' defaults."""
-    grid = combinations(case=range(len(cases)), seed=seeds)
-    return sweep(_tune_once, cases, grid, resume=resume)
+    return sweep(_tune_once, cases, combinations(method=CANDIDATES, seed=seeds), resume=resume)
 
 
 def best_candidates(table: pd.DataFrame) -> dict[str, str]:
-    """Each method's settings with the lowest geometric mean, over bearings, of the MSE.
-
-    A plain mean is ruled by the bearings that no method can predict, and so picks the candidate
-    that strays least from 0.5.
-    """
+    """Each method's settings with the lowest mean, over bearings, of the MSE."""
     errors = table.pivot_table("mse_degradation", ["method", "settings"], "bearing")
-    return dict(np.log(errors).mean(axis=1).groupby("method").idxmin().tolist())
+    return dict(errors.mean(axis=1).groupby("method").idxmin().tolist())
 
 
-def _tune_once(cases: Sequence[Case], case: int, seed: int) -> list[Row]:
+def chosen_inside_folds(table: pd.DataFrame) -> pd.DataFrame:
+    """For each bearing, only the rows of the candidates that are best on all the other bearings."""
+    folds = []
+    for bearing, rows in table.groupby("bearing"):
+        best = best_candidates(table[table.bearing != bearing])
+        folds.append(rows[rows.settings == rows.method.map(best)])
+    return pd.concat(folds, ignore_index=True)
+
+
+def _tune_once(cases: Sequence[Case], method: str, seed: int) -> list[Row]:
     candidates = {
-        f"{method} {settings}": partial(METHODS[method], **settings)
-        for method, choices in CANDIDATES.items()
-        for settings in combinations(**dict(sorted(choices.items())))
+        str(settings): partial(METHODS[method], **settings)
+        for settings in combinations(**dict(sorted(CANDIDATES[method].items())))
     }
-    table = compare([cases[case]], candidates, [seed])
-    table[["method", "settings"]] = table.method.str.split(n=1, expand=True)
+    table = compare(cases, candidates, [seed])
+    table = table.assign(settings=table.method, method=method)
     return table[["bearing", "method", "settings", "seed", "mse_degradation"]].to_dict("records")

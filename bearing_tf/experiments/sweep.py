@@ -21,7 +21,15 @@ _COMPUTING_PARTS = ("signals", "datasets", "layers", "rul", "diagnosis", "experi
 
 
 def combinations(**choices: Iterable) -> list[Row]:
-    """A grid of every combination; the last keyword changes fastest."""
+    """A grid of every combination; the last keyword changes fastest.
+
+    Args:
+        choices: The values of each setting.
+
+    Example:
+        >>> combinations(seed=[0, 1], shots=[3])
+        [{'seed': 0, 'shots': 3}, {'seed': 1, 'shots': 3}]
+    """
     return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
@@ -39,6 +47,10 @@ def sweep(
         resume: Keep each finished task, and reuse it while the data, its settings, this library's
             code and the versions beneath are the same. Nothing is kept of a task that involves a
             function of your own, since we could not tell when it changes.
+
+    Example:
+        >>> sweep(lambda data, seed: [{"sum": data + seed}], 10, combinations(seed=[0, 1]))["sum"].tolist()
+        [10, 11]
     """
     paths = _paths(task, data, grid) if resume else [None] * len(grid)
     results = {at: json.loads(p.read_text()) for at, p in enumerate(paths) if p and p.exists()}

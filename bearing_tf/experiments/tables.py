@@ -29,17 +29,26 @@ def _onsets() -> pd.DataFrame:
 
 
 def _rul() -> pd.DataFrame:
-    cases = rul.load_cases([*rul.TARGETS.values(), *rul.VALIDATION])
-    return rul.compare(cases, rul.MAIN_METHODS + rul.ABLATIONS, SEEDS, resume=True)
+    methods = (*rul.MAIN_METHODS, "tempered-rank", "no-tempering", "no-mmd")
+    ablations = [name for name in rul.ABLATIONS if name not in methods]
+    tables = [
+        rul.compare(rul.load_cases(rul.ALL_TARGETS), methods, SEEDS, resume=True),
+        rul.compare(rul.load_cases(rul.TARGETS.values()), ablations, SEEDS, resume=True),
+    ]
+    return rul.with_rank_correlation(pd.concat(tables, ignore_index=True)).drop(
+        columns="prediction"
+    )
 
 
 def _rul_paper_schedule() -> pd.DataFrame:
     cases = rul.load_cases(rul.TARGETS.values())
-    return rul.compare(cases, ["tr-cnn", "tr-cnn-paper"], SEEDS, resume=True)
+    tables = [rul.compare(cases, [rung], SEEDS, resume=True) for rung in rul.LADDER]
+    return pd.concat(tables).drop(columns="prediction")
 
 
 def _rul_tuning() -> pd.DataFrame:
-    return rul_tuning.tune(rul.load_cases(rul.SOURCES + rul.VALIDATION), range(2), resume=True)
+    targets = [name for name in rul.ALL_TARGETS if name not in rul.TARGETS.values()]
+    return rul_tuning.tune(rul.load_cases(targets), [0], resume=True)
 
 
 def _transfers(*grids: list[dict], task: Callable = diagnosis.transfer) -> pd.DataFrame:
@@ -64,17 +73,18 @@ def _diagnosis_tuning() -> pd.DataFrame:
 
 def _diagnosis_models() -> pd.DataFrame:
     return _transfers(
-        combinations(front_end=["spectrum", "raw"], shots=[1, 3, 10], model=MODELS, seed=SEEDS)
+        combinations(front_end=["spectrum", "raw"], shots=[1, 3, 10], model=MODELS, seed=SEEDS),
+        combinations(front_end=["raw"], shifts=[False], model=MODELS, seed=SEEDS),
     )
 
 
 def _diagnosis_lambdas() -> pd.DataFrame:
     pairs = load_results("paper-lambdas")[["lambda_1", "lambda_2"]].to_numpy().tolist()
-    return _transfers(combinations(front_end=["raw"], lam=pairs, seed=SEEDS))
+    return _transfers(combinations(front_end=["raw"], shifts=[False], lam=pairs, seed=SEEDS))
 
 
 def _diagnosis_curves() -> pd.DataFrame:
-    grid = combinations(front_end=["raw"], model=MODELS, seed=SEEDS)
+    grid = combinations(front_end=["raw"], shifts=[False], model=MODELS, seed=SEEDS)
     return _transfers(grid, task=diagnosis.learning_curve)
 
 

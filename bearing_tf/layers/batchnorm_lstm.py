@@ -25,6 +25,7 @@ class BatchNormLSTM(keras.layers.Layer):
     Args:
         units: Size of the hidden state.
         return_sequences: Return every step's state, to stack another layer on top.
+        go_backwards: Read the steps last to first, as `Bidirectional` asks of one of its two.
         normalize: With `False` this is Keras's LSTM, weight for weight; β is its bias.
         freeze_statistics: Use the stored statistics in training too, as when fine-tuning on a
             handful of examples.
@@ -32,13 +33,20 @@ class BatchNormLSTM(keras.layers.Layer):
         epsilon: ε.
         kernel_initializer, recurrent_initializer: For W and U.
         kernel_regularizer, recurrent_regularizer: For W and U.
+
+    Example:
+        >>> BatchNormLSTM(16)(np.ones((2, 8, 3))).shape[1]
+        16
     """
+
+    return_state = stateful = False  # `Bidirectional` reads these
 
     def __init__(
         self,
         units: int,
         *,
         return_sequences: bool = False,
+        go_backwards: bool = False,
         normalize: bool = True,
         freeze_statistics: bool = False,
         momentum: float = 0.9,
@@ -57,6 +65,7 @@ class BatchNormLSTM(keras.layers.Layer):
             )
         self.units = units
         self.return_sequences = return_sequences
+        self.go_backwards = go_backwards
         self.normalize = normalize
         self.freeze_statistics = freeze_statistics
         self.momentum = momentum
@@ -66,7 +75,8 @@ class BatchNormLSTM(keras.layers.Layer):
         self.kernel_regularizer = regularizers.get(kernel_regularizer)
         self.recurrent_regularizer = regularizers.get(recurrent_regularizer)
 
-    def build(self, input_shape: tuple) -> None:
+    def build(self, sequences_shape: tuple, initial_state_shape: Any = None) -> None:
+        input_shape = sequences_shape
         if len(input_shape) != 3 or not 0 < (input_shape[1] or 0) <= MAX_STEPS:
             raise ValueError(
                 f"Input must be (batch, steps, features) with a fixed number of steps, at most "
@@ -101,18 +111,28 @@ class BatchNormLSTM(keras.layers.Layer):
             self.moving_mean = weight("moving_mean", (steps, gates), "zeros", **stored)
             self.moving_variance = weight("moving_variance", (steps, gates), "ones", **stored)
 
-    def call(self, sequences: Tensor, mask: Tensor = None, training: bool = False) -> Tensor:
-        if mask is not None:
-            raise ValueError("BatchNormLSTM takes no mask: padding would enter its statistics.")
+    def call(
+        self,
+        sequences: Tensor,
+        initial_state: Any = None,
+        mask: Tensor = None,
+        training: bool = False,
+    ) -> Tensor:
+        if mask is not None or initial_state is not None:
+            raise ValueError(
+                "BatchNormLSTM takes no mask or state: they would enter its statistics."
+            )
         learning = self.normalize and training and self.trainable and not self.freeze_statistics
-        several = ops.cast(ops.shape(sequences)[0] > 1, "float32")  # one example has no variance
+        several = ops.cast(
+            ops.shape(sequences)[0] > 1, self.variable_dtype
+        )  # one example has no variance
         driven = ops.unstack(ops.matmul(sequences, self.kernel), axis=1)
         h = c = ops.zeros_like(driven[0][:, : self.units])
         states, means, variances = [], [], []
-        for step, from_input in enumerate(driven):
+        for step, from_input in enumerate(driven[::-1] if self.go_backwards else driven):
             z = from_input + ops.matmul(h, self.recurrent_kernel)
             if self.normalize:
-                z = ops.cast(z, "float32")  # a variance overflows half precision
+                z = ops.cast(z, self.variable_dtype)  # a variance overflows half precision
                 mean, variance = self.moving_mean[step], self.moving_variance[step]
                 if learning:
                     batch_mean, batch_variance = ops.moments(z, axes=[0])
@@ -134,12 +154,14 @@ class BatchNormLSTM(keras.layers.Layer):
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor) -> None:
         return None
 
-    def compute_output_shape(self, input_shape: tuple) -> tuple:
-        return (*input_shape[: 2 if self.return_sequences else 1], self.units)
+    def compute_output_shape(
+        self, sequences_shape: tuple, initial_state_shape: Any = None
+    ) -> tuple:
+        return (*sequences_shape[: 2 if self.return_sequences else 1], self.units)
 
     def get_config(self) -> dict[str, Any]:
         names = (
-            "units return_sequences normalize freeze_statistics momentum epsilon "
+            "units return_sequences go_backwards normalize freeze_statistics momentum epsilon "
             "kernel_initializer recurrent_initializer kernel_regularizer recurrent_regularizer"
         )
         settings = {name: getattr(self, name) for name in names.split()}

@@ -44,11 +44,24 @@ def facts_of(model: keras.Model, kind: str) -> dict[str, Any]:
                 )
             if layer.facts["kind"] == kind:
                 return dict(layer.facts)
-    raise ValueError(f"The model {model.name!r} is not a bearing_tf {kind}.")
+    raise ValueError(
+        f"The model {model.name!r} is not a bearing_tf {kind}. To train a network of your own, give "
+        "it as `Settings(backbone=...)`."
+    )
 
 
 def load_model(path: PathLike, kind: str) -> keras.Model:
-    """Open a `.keras` file of this kind, in Keras's safe mode."""
+    """Open a `.keras` file of this kind, in Keras's safe mode.
+
+    Args:
+        path: The file.
+        kind: `fault classifier`, `monitor`, `onset detector` or `TR-CNN`.
+
+    Example:
+        >>> save_model(classifier, "rig.keras")
+        >>> classes_of(load_model("rig.keras", "fault classifier"))
+        ['healthy', 'inner']
+    """
     path = Path(path).expanduser()
     # Keras would take other suffixes for its legacy formats, which can run code.
     if Path(path).suffix != ".keras" or not zipfile.is_zipfile(path):
@@ -62,6 +75,14 @@ def load_model(path: PathLike, kind: str) -> keras.Model:
 
 
 def save_model(model: keras.Model, path: PathLike) -> None:
-    """Write a `.keras` file, whole or not at all."""
+    """Write a `.keras` file, whole or not at all.
+
+    Args:
+        model: Any Keras model.
+        path: It must end in `.keras`.
+
+    Example:
+        >>> save_model(classifier, "rig.keras")
+    """
     with atomic_path(path) as scratch:
         model.save(scratch)

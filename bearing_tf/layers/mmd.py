@@ -8,17 +8,22 @@ from keras import ops
 
 from bearing_tf.fitting import Tensor
 
-Adaptation = Callable[[Tensor, Tensor], Tensor]  # a loss between two batches of features
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
 
 def _linear(points: Tensor, widths: Sequence[float], scale: float | None) -> Tensor:
-    return ops.matmul(points, ops.transpose(points))
+    """All dot products. A GPU multiplies with only 11 bits (TF32), so whole numbers that fit in
+    those are multiplied apart from the small remainders."""
+    unit = ops.stop_gradient(ops.max(ops.abs(points))) / 1024 + 1e-15
+    whole = ops.stop_gradient(ops.round(points / unit))
+    rest = points / unit - whole
+    mixed = ops.matmul(whole + rest / 2, ops.transpose(rest))
+    return (ops.matmul(whole, ops.transpose(whole)) + mixed + ops.transpose(mixed)) * unit**2
 
 
 def _gaussian(points: Tensor, widths: Sequence[float], scale: float | None) -> Tensor:
     products = _linear(points, widths, scale)
-    norms = ops.sum(ops.square(points), axis=1)
+    norms = ops.diagonal(products)
     distances = ops.relu(norms[:, None] + norms[None, :] - 2 * products)  # squared
     # The gradient flows through the scale too, so shrinking all features gains a network nothing.
     distances /= ops.mean(distances) + 1e-12 if scale is None else scale
@@ -51,6 +56,10 @@ def mmd(
 
     Returns:
         A float32 scalar, whatever the precision of the inputs.
+
+    Example:
+        >>> round(float(mmd(np.zeros((5, 2)), np.ones((3, 2)), kernel="linear")), 4)
+        2.0
     """
     _check(kernel, widths, scale)
     source, target = _as_rows(source), _as_rows(target)
@@ -83,11 +92,17 @@ def _check(kernel: str, widths: Sequence[float], scale: float | None) -> None:
 class MMD(keras.layers.Layer):
     """Adds `weight` × `mmd(source, target)` to a model's loss, and passes the source through.
 
-    Call it on `[source_features, target_features]`.
+    Call it on `[source_features, target_features]`. Called with the two as separate arguments, as
+    `DomainAdaptation` does, it returns that loss instead.
 
     Args:
         weight: λ2 of eq. 12.
         kernel, widths, scale: As for `mmd`.
+
+    Example:
+        >>> source, target = keras.Input((3,)), keras.Input((3,))
+        >>> MMD(weight=2.0)([source, target]).shape
+        (None, 3)
     """
 
     def __init__(
@@ -108,9 +123,11 @@ class MMD(keras.layers.Layer):
         self.widths = tuple(widths)
         self.scale = scale
 
-    def call(self, inputs: Sequence[Tensor]) -> Tensor:
-        source, target = inputs
-        distance = mmd(source, target, kernel=self.kernel, widths=self.widths, scale=self.scale)
+    def call(self, inputs: Any, target: Tensor = None) -> Tensor:
+        source, other = inputs if target is None else (inputs, target)
+        distance = mmd(source, other, kernel=self.kernel, widths=self.widths, scale=self.scale)
+        if target is not None:
+            return self.weight * distance
         self.add_loss(self.weight * distance)
         return source
 

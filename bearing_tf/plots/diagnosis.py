@@ -1,6 +1,7 @@
 """What a classifier confuses, and how it groups its classes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,25 +16,59 @@ def plot_confusion(
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """A count of windows for each true class and guess, both given as class numbers."""
+    """A count of windows for each true class and guess, both given as class numbers.
+
+    Args:
+        truth, guesses: Shape `(windows,)`.
+        classes: Their names.
+        title: Above the plot.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_confusion(np.array([0, 1]), np.array([0, 0]), ["healthy", "inner"])
+    """
     ax = axes_or_new(ax, 5)
-    counts = np.zeros((len(classes), len(classes)), int)
-    np.add.at(counts, (truth, guesses), 1)
-    ax.imshow(counts, cmap="Blues", vmax=1.8 * counts.max())
-    for row, column in np.argwhere(counts):
-        ax.text(column, row, counts[row, column], ha="center", va="center", fontsize=8)
-    ax.set_xticks(range(len(classes)), classes, rotation=90, fontsize=8)
-    ax.set_yticks(range(len(classes)), classes, fontsize=8)
+    from sklearn.metrics import ConfusionMatrixDisplay  # slow to import
+
+    shown = ConfusionMatrixDisplay.from_predictions(
+        truth,
+        guesses,
+        labels=range(len(classes)),
+        display_labels=classes,
+        cmap="Blues",
+        colorbar=False,
+        xticks_rotation=90,
+        text_kw={"fontsize": 8},
+        ax=ax,
+    )
+    for text in shown.text_[shown.confusion_matrix == 0]:
+        text.set_visible(False)
+    ax.tick_params(labelsize=8)
     ax.set(xlabel="guess", ylabel="truth", title=title)
     return ax
 
 
 def plot_classes(points: np.ndarray, labels: np.ndarray, ax: Axes | None = None) -> Axes:
-    """A map of windows, with a colour for each fault and a marker for each size."""
+    """A map of windows, with a colour for each fault and each class named where it lies.
+
+    Args:
+        points: Shape `(windows, 2)`.
+        labels: Shape `(windows,)`, such as `inner 0.007`.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_classes(windows.samples[:, :2], windows.labels)
+    """
     ax = axes_or_new(ax, 5)
-    for at, label in enumerate(np.unique(labels)):
+    sizes = sorted({label.partition(" ")[2] for label in labels} - {""})
+    for label in np.unique(labels):
+        fault, _, size = label.partition(" ")
         x, y = points[labels == label].T
-        ax.scatter(x, y, 12, colour(label.split()[0]), marker="o^+"[at % 3], label=label)
+        marker: Any = "o^sD"[sizes.index(size) % 4] if size else "*"
+        ax.scatter(x, y, 30, colour(fault), marker=marker, edgecolors="white", linewidths=0.4)
+        backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1}
+        place: Any = {"xytext": (0, 9), "textcoords": "offset points", "ha": "center"}
+        ax.annotate(label, (np.median(x), np.median(y)), fontsize=8, bbox=backing, **place)
+    ax.margins(0.1)
     ax.set(xlabel="map axis 1 (no unit)", ylabel="map axis 2 (no unit)")
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=7, handletextpad=0)
     return ax

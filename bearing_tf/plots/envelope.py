@@ -9,7 +9,16 @@ from bearing_tf.signals import FAULTS, Recording, band_levels
 
 
 def plot_diagnosis(recording: Recording, diagnosis: Diagnosis, axes: list) -> list:
-    """Three panels: the signal, the band that was chosen, and that band's envelope spectrum."""
+    """Three panels: the signal, the band that was chosen, and that band's envelope spectrum.
+
+    Args:
+        recording: What was diagnosed.
+        diagnosis: From `diagnose`.
+        axes: Three of them.
+
+    Example:
+        >>> axes = plot_diagnosis(recording, diagnose(recording), panels(1, 3))
+    """
     assert recording.shaft_rpm
     shaft_hz, rate_hz, band = recording.shaft_rpm / 60, recording.sample_rate_hz, diagnosis.band
     plot_signal(recording.signal[: int(4 * rate_hz / shaft_hz)], rate_hz, "Four turns", axes[0])

@@ -16,7 +16,17 @@ _MARKERS = {"learning": ".", "healthy": ".", "watch": "^", "degrading": "x", "no
 def plot_monitor(
     reports: pd.DataFrame, true_end_s: float | None = None, axes: Sequence[Axes] | None = None
 ) -> Sequence[Axes]:
-    """Three panels: the health indicator, the states, and the last alarm's remaining life."""
+    """Three panels: the health indicator, the states, and the last alarm's remaining life.
+
+    Args:
+        reports: A frame of `Report`s.
+        true_end_s: The time of failure, if it is known.
+        axes: Three of them; by default a new figure.
+
+    Example:
+        >>> import pandas as pd
+        >>> axes = plot_monitor(pd.DataFrame(map(Monitor(25_600, 10).update, run.snapshots)))
+    """
     level, states, life = axes = axes or panels(3, 1, height=2.1)
     timed = reports.time_s.notna().all()
     times_s = reports.time_s.to_numpy(float)

@@ -1,5 +1,6 @@
-"""A diagram of the TR-CNN, drawn from the model so that the two cannot disagree."""
+"""Diagrams of networks. The TR-CNN's is drawn from the model, so that the two cannot disagree."""
 
+from functools import partial
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -8,18 +9,18 @@ from bearing_tf.plots.style import GREY, RED, SKY, axes_or_new
 
 
 def plot_network(network: Any, ax: Axes | None = None) -> Axes:
-    """A Keras model's convolutions and dense layers, its two heads, and where each loss acts."""
+    """A Keras model's convolutions and dense layers, its two heads, and where each loss acts.
+
+    Args:
+        network: Built as the TR-CNN is.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_network(build_network((64, 2), {"front_end": "spectrum"}))
+    """
     ax = axes_or_new(ax, 2.8)
 
-    def box(x: float, y: float, text: str, shade: str, *parents: Any) -> Any:
-        frame = {"boxstyle": "round,pad=0.4", "facecolor": shade, "alpha": 0.35}
-        made = ax.text(x, y, text, ha="center", va="center", fontsize=9, bbox=frame)
-        for parent in parents:
-            patches = {"patchA": parent.get_bbox_patch(), "patchB": made.get_bbox_patch()}
-            ax.annotate(
-                "", (x, y), parent.get_position(), arrowprops={"arrowstyle": "->"} | patches
-            )
-        return made
+    box = partial(_box, ax)
 
     def size(shape: tuple) -> str:
         return " × ".join(map(str, shape[1:]))
@@ -32,12 +33,73 @@ def plot_network(network: Any, ax: Axes | None = None) -> Axes:
     for x, layer in enumerate(trunk, 1):
         name, then = ("conv", "\nthen pool") if hasattr(layer, "filters") else (layer.name, "")
         last = [box(x, 0, f"{name}\n{size(layer.output.shape)}{then}", SKY, *last)]
-    ends = ("RUL head\nL1: squared error", "fault head\nL2: cross-entropy", "both domains\nL3: MMD")
+    ends = ("RUL head:\nregression", "fault head:\nclassification", "both domains:\nadaptation")
     for y, text in zip((0.8, 0, -0.8), ends, strict=True):
         box(len(trunk) + 1.3, y, text, RED, *last)
     ax.text(
-        len(trunk) / 2 + 0.5, -0.6, "shared weights; L4: their squares", ha="center", fontsize=9
+        len(trunk) / 2 + 0.5,
+        -0.6,
+        "the same weights for both: regularization",
+        ha="center",
+        fontsize=9,
     )
     ax.set(xlim=(-0.5, len(trunk) + 2), ylim=(-1.1, 1.1))
     ax.set_axis_off()
     return ax
+
+
+def plot_neuron(ax: Axes | None = None) -> Axes:
+    """One neuron with two inputs.
+
+    Args:
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_neuron()
+    """
+    ax = axes_or_new(ax, 1.9)
+    box = partial(_box, ax)
+    products = [
+        box(1, y, f"× weight $w_{n}$", SKY, box(0, y, f"input $x_{n}$", GREY))
+        for n, y in ((1, 0.6), (2, -0.6))
+    ]
+    total = box(2, 0, "add them,\nand the bias $b$", SKY, *products)
+    box(4, 0, "probability\nof a fault", RED, box(3, 0, "sigmoid", SKY, total))
+    ax.set(xlim=(-0.5, 4.5), ylim=(-1, 1))
+    ax.set_axis_off()
+    return ax
+
+
+def plot_lstm_cell(ax: Axes | None = None) -> Axes:
+    """One step of an LSTM, with the place of the paper's batch norm.
+
+    Args:
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_lstm_cell()
+    """
+    ax = axes_or_new(ax, 3.8)
+    box = partial(_box, ax)
+    inputs = box(0, -0.8, "this frame $x$", GREY), box(0, -2.2, "last output $h$", GREY)
+    normalised = box(2, -1.5, "batch\nnorm", RED, box(1.1, -1.5, "$z = xW + hU$", SKY, *inputs))
+    names = ("forget gate $f$", "input gate $i$", "candidate $g$", "output gate $o$")
+    f, i, g, o = (box(3.1, -0.3 - 0.8 * at, name, SKY, normalised) for at, name in enumerate(names))
+    kept = box(3.1, 0.7, "keep $f·c$", SKY, box(0, 0.7, "last memory $c$", GREY), f)
+    memory = box(
+        5.5, 0.7, "new memory\n$c = f·c + i·g$", GREY, kept, box(4.3, -1.1, "add $i·g$", SKY, i, g)
+    )
+    box(5.5, -2.7, "new output\n$h = o·$tanh$(c)$", GREY, memory, o)
+    ax.set(xlim=(-0.6, 6.2), ylim=(-3.2, 1.2))
+    ax.set_axis_off()
+    return ax
+
+
+def _box(ax: Axes, x: float, y: float, text: str, shade: str, *parents: Any) -> Any:
+    """Text in a frame, with an arrow from each of the parents."""
+    frame = {"boxstyle": "round,pad=0.4", "facecolor": shade, "alpha": 0.35}
+    made = ax.text(x, y, text, ha="center", va="center", fontsize=9, bbox=frame)
+    for parent in parents:
+        patches = {"patchA": parent.get_bbox_patch(), "patchB": made.get_bbox_patch()}
+        ax.annotate("", (x, y), parent.get_position(), arrowprops={"arrowstyle": "->"} | patches)
+    return made

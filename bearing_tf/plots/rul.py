@@ -18,7 +18,18 @@ def plot_rul(
     zoom: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """Predictions against the eq. 7 label: the full life or, zoomed, the degradation stage."""
+    """Predictions against the eq. 7 label: the full life or, zoomed, the degradation stage.
+
+    Args:
+        run: The run.
+        true_onset_s: In seconds.
+        predictions: Relative RULs of shape `(snapshots,)`, by name.
+        zoom: Show only the end.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_rul(run, 900, {"constant": np.full(120, 0.5)}, zoom=True)
+    """
     ax = axes_or_new(ax)
     start_s = -np.inf
     if zoom and true_onset_s is not None:
@@ -44,13 +55,22 @@ def plot_rul(
 def plot_features(
     source: np.ndarray, target: np.ndarray, title: str = "", ax: Axes | None = None
 ) -> Axes:
-    """Two sets of features, along the two directions in which they vary most."""
+    """Two sets of features, along the two directions in which they vary most.
+
+    Args:
+        source, target: Shape `(examples, features)`.
+        title: Above the plot.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_features(np.eye(3), -np.eye(3))
+    """
     ax = axes_or_new(ax)
-    both = np.concatenate([source, target])
-    centre = both.mean(axis=0)
-    directions = np.linalg.svd(both - centre, full_matrices=False).Vh[:2]
+    from sklearn.decomposition import PCA  # slow to import
+
+    components = PCA(2, svd_solver="full").fit(np.concatenate([source, target]))
     for name, features, marker in (("source", source, "o"), ("target", target, "^")):
-        x, y = directions @ (features - centre).T
+        x, y = components.transform(features).T
         ax.scatter(x, y, 14, colour(name), marker=marker, alpha=0.7, label=name, linewidths=0)
     ax.set(xlabel="first component (no unit)", ylabel="second component (no unit)", title=title)
     ax.legend()

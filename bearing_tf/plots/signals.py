@@ -12,7 +12,17 @@ from bearing_tf.signals import Run, band_levels, rms
 def plot_signal(
     signal: np.ndarray, sample_rate_hz: float, title: str = "", ax: Axes | None = None
 ) -> Axes:
-    """A short waveform."""
+    """A short waveform.
+
+    Args:
+        signal: Shape `(samples,)`, in g.
+        sample_rate_hz: Its samples a second.
+        title: Above the plot.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_signal(recording.signal[:1000], 25_600)
+    """
     ax = axes_or_new(ax)
     ax.plot(1000 * np.arange(len(signal)) / sample_rate_hz, signal, linewidth=0.6)
     ax.set(xlabel="time (ms)", ylabel="acceleration (g)", title=title)
@@ -20,7 +30,16 @@ def plot_signal(
 
 
 def plot_life(run: Run, channel: int = 0, ax: Axes | None = None) -> Axes:
-    """A whole run's waveform, as the range of each snapshot."""
+    """A whole run's waveform, as the range of each snapshot.
+
+    Args:
+        run: The run.
+        channel: From 0.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_life(run)
+    """
     ax = axes_or_new(ax)
     signal = run.snapshots[..., channel]
     ax.fill_between(run.times_s, signal.min(axis=1), signal.max(axis=1), edgecolor="face")
@@ -29,7 +48,16 @@ def plot_life(run: Run, channel: int = 0, ax: Axes | None = None) -> Axes:
 
 
 def plot_rms(run: Run, onset_s: float | None = None, ax: Axes | None = None) -> Axes:
-    """Each channel's RMS over a run, with the onset if one is given."""
+    """Each channel's RMS over a run, with the onset if one is given.
+
+    Args:
+        run: The run.
+        onset_s: In seconds.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_rms(run, onset_s=900)
+    """
     ax = axes_or_new(ax)
     for name, level in zip(("horizontal", "vertical"), rms(run.snapshots).T, strict=False):
         ax.plot(run.times_s, level, linewidth=0.8, label=name)
@@ -41,7 +69,16 @@ def plot_rms(run: Run, onset_s: float | None = None, ax: Axes | None = None) -> 
 
 
 def plot_levels(run: Run, channel: int = 0, ax: Axes | None = None) -> Axes:
-    """Each band's level over a run, against its own median."""
+    """Each band's level over a run, against its own median.
+
+    Args:
+        run: The run.
+        channel: From 0.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> ax = plot_levels(run)
+    """
     ax = axes_or_new(ax)
     decibels = 10 / np.log(10) * band_levels(run.snapshots)[..., channel]
     centres_khz = (
@@ -61,7 +98,18 @@ def plot_envelope(
     unit: str = "g",
     ax: Axes | None = None,
 ) -> Axes:
-    """An envelope spectrum over shaft orders, with three harmonics of each fault's order."""
+    """An envelope spectrum over shaft orders, with three harmonics of each fault's order.
+
+    Args:
+        orders, amplitude: The spectrum, each of shape `(lines,)`.
+        faults: The order of each fault to mark.
+        unit: Of the amplitude.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> hertz, amplitude = envelope_spectrum(recording.signal, 25_600, (2000, 4000))
+        >>> ax = plot_envelope(hertz / 30, amplitude, {"outer": 5.61})
+    """
     ax = axes_or_new(ax)
     shown = orders <= 3.3 * max(faults.values(), default=np.inf)
     for at, (fault, order) in enumerate(faults.items()):

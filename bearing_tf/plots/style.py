@@ -12,10 +12,11 @@ SKY, PURPLE, YELLOW, GREY = "#56B4E9", "#CC79A7", "#F0E442", "#888888"
 _NAMES = {
     RED: ("tr-cnn", "elastic-net-lstm", "degrading", "outer"),
     BLUE: ("cnn", "lstm", "source", "healthy"),
-    ORANGE: ("hi", "gru", "target", "watch", "three-sigma"),
-    GREEN: ("svr", "monitor", "bi-lstm", "inner"),
+    ORANGE: ("hi", "gru", "rank", "target", "watch", "three-sigma"),
+    GREEN: ("svr", "monitor", "bi-lstm", "no-tempering", "inner"),
     PURPLE: ("clock", "plain-features", "ball"),
-    SKY: ("no-mmd", "bn-lstm", "learning"),
+    "#661100": ("bn-lstm",),
+    SKY: ("no-mmd", "learning"),
     "black": ("truth", "no-data"),
 }
 
@@ -26,7 +27,11 @@ def colour(name: str) -> str:
 
 
 def use_style() -> None:
-    """Set Matplotlib's defaults for this process."""
+    """Set Matplotlib's defaults for this process.
+
+    Example:
+        >>> use_style()
+    """
     plt.rcParams.update(
         {
             "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, SKY, PURPLE, GREY]),
@@ -42,7 +47,16 @@ def use_style() -> None:
 
 
 def panels(rows: int = 1, columns: int = 2, height: float = 3.2, **options: Any) -> list[Axes]:
-    """A new figure's axes, as a flat list. `height` is inches a row."""
+    """A new figure's axes, as a flat list. `height` is inches a row.
+
+    Args:
+        rows, columns: How many.
+        options: Go to Matplotlib's `subplots`.
+
+    Example:
+        >>> len(panels(2, 2))
+        4
+    """
     size = (10, rows * height)
     _, axes = plt.subplots(
         rows, columns, figsize=size, squeeze=False, layout="constrained", **options

@@ -8,18 +8,20 @@ import numpy as np
 from bearing_tf.signals import Run, band_levels, overall_rms
 from bearing_tf.signals.features import running_median
 
-MEMORY = 120  # snapshots in the reference; slower drift than this is not a fault
+MEMORY = 120  # snapshots in the reference; drift much slower than this is not a fault
 REFRESH = 10  # snapshots between updates of the reference
 LOUD = 2.0  # times the usual RMS is plainly faulty
 MARGIN = 30  # snapshots before that are left unlabelled
+QUIET = 0.4  # the most that a normal example's mean log power may have risen
 FAINTEST = 0.7  # the least power that a faded fault adds to the median band, as a share
 
 
-def recent_levels(levels: np.ndarray) -> np.ndarray:
-    """For each snapshot, the median of the `MEMORY` before it. The first few use their own."""
-    ends = np.maximum(np.arange(0, len(levels), REFRESH), REFRESH)
-    medians = [np.median(levels[max(0, end - MEMORY) : end], axis=0) for end in ends]
-    return np.repeat(medians, REFRESH, axis=0)[: len(levels)]
+def recent_levels(levels: np.ndarray, memory: int = MEMORY) -> np.ndarray:
+    """For each snapshot, the median of the `memory` before it. The first few use their own."""
+    refresh = min(REFRESH, memory // 4)
+    ends = np.maximum(np.arange(0, len(levels), refresh), REFRESH)
+    medians = [np.median(levels[max(0, end - memory) : end], axis=0) for end in ends]
+    return np.repeat(medians, refresh, axis=0)[: len(levels)]
 
 
 def until_stopped(run: Run) -> Run:
@@ -62,7 +64,9 @@ def training_examples(
         levels = band_levels(run.snapshots)
         recent = recent_levels(levels)
         is_normal, is_faulty = plain_snapshots(run)
-        normal.append((levels - recent)[is_normal])
+        contrasts = (levels - recent)[is_normal]
+        # A knock sounds like a fault. Only by lasting does a fault differ, which `find_onset` tests.
+        normal.append(contrasts[contrasts.mean(axis=(1, 2)) < QUIET])
         extra_power.append(np.expm1(levels[is_faulty] - recent[is_normal.sum()]).clip(0))
     if not (sum(map(len, normal)) and sum(map(len, extra_power))):
         raise ValueError(
@@ -74,5 +78,6 @@ def training_examples(
     fault = rng.choice(np.concatenate(extra_power), count)
     least_share = FAINTEST / np.maximum(np.median(fault, axis=(1, 2)), FAINTEST)
     share = labels * least_share ** rng.random(count)  # log-uniform from the least up to 1
-    examples = np.log(np.exp(background) + share[:, None, None] * fault)
+    by_channel = rng.lognormal(0, 0.5, (count, 1, fault.shape[-1]))  # one may hear it better
+    examples = np.log(np.exp(background) + share[:, None, None] * by_channel * fault)
     return examples.astype(np.float32), labels.astype(np.float32)

@@ -9,7 +9,16 @@ from bearing_tf.signals import Run
 
 
 def relative_rul(run: Run, onset_s: float | None) -> np.ndarray:
-    """1 up to the onset T_s, then 1 - (T - T_s) / (T_e - T_s). With no onset, 1 throughout."""
+    """1 up to the onset T_s, then 1 - (T - T_s) / (T_e - T_s). With no onset, 1 throughout.
+
+    Args:
+        run: It ends at T_e. The result has shape `(snapshots,)`.
+        onset_s: T_s, the time of its last healthy snapshot in seconds.
+
+    Example:
+        >>> relative_rul(run, 1170)[-3:].tolist()
+        [1.0, 0.5, 0.0]
+    """
     if onset_s is None:
         return np.ones(len(run), np.float32)
     if not onset_s < run.end_s:
@@ -24,7 +33,17 @@ def degrading(run: Run, onset_s: float | None) -> np.ndarray:
 
 
 def gate(prediction: np.ndarray, run: Run, onset_s: float | None) -> np.ndarray:
-    """Answer 1 until stage 1 has found the onset (the paper's section 2.3)."""
+    """Answer 1 until stage 1 has found the onset (the paper's section 2.3).
+
+    Args:
+        prediction: Relative RUL, shape `(snapshots,)`.
+        run: The run that it is for.
+        onset_s: In seconds; `None` if there is none.
+
+    Example:
+        >>> gate(np.zeros(120), run, 1170)[-3:].tolist()
+        [1.0, 0.0, 0.0]
+    """
     return np.where(degrading(run, onset_s), prediction, 1.0)
 
 
@@ -67,6 +86,16 @@ class Problem:
     """Source runs and a target run, each with the onset that stage 1 found (or `None`).
 
     A method is a function from a problem and a seed to the relative RUL of each target snapshot.
+
+    Attributes:
+        sources: Runs to failure.
+        source_onsets_s: The time of each one's last healthy snapshot, in seconds.
+        target: The run to predict.
+        target_onset_s: The same for it.
+
+    Example:
+        >>> [each.shape for each in Problem(problem.sources, [800, 850], run, 900).source_labels()]
+        [(120,), (120,)]
     """
 
     sources: Sequence[Run]
@@ -76,6 +105,11 @@ class Problem:
 
     def __post_init__(self) -> None:
         check_alike([*self.sources, self.target])
+        if any(_overlap(self.target, source) for source in self.sources):
+            raise ValueError(
+                f"The target {self.target.name} is also among the sources, so its score would mean "
+                "nothing."
+            )
         if all(onset_s is None for onset_s in self.source_onsets_s):
             raise ValueError("No source run degrades, so there is no remaining life to learn from.")
 
@@ -83,3 +117,14 @@ class Problem:
         """Eq. 7 for each source run."""
         pairs = zip(self.sources, self.source_onsets_s, strict=True)
         return [relative_rul(run, onset_s) for run, onset_s in pairs]
+
+
+def _overlap(first: Run, second: Run) -> bool:
+    """Whether the last snapshot of one is a snapshot of the other, in any unit."""
+
+    def shapes(snapshots: np.ndarray) -> np.ndarray:
+        steps = np.diff(snapshots[:, :256, 0].astype(float), axis=1)
+        return steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-30)
+
+    a, b = shapes(first.snapshots), shapes(second.snapshots)
+    return bool(max(np.abs(a @ b[-1]).max(), np.abs(b @ a[-1]).max()) > 0.9999)

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pandas as pd
+import scipy.stats
 from sklearn.isotonic import IsotonicRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from bearing_tf.rul.labels import Problem, balanced_shares
-from bearing_tf.signals import Run, plain_features, rms
+from bearing_tf.rul.growth import temper, trust
+from bearing_tf.rul.labels import Problem, balanced_shares, degrading
+from bearing_tf.signals import Run, overall_rms, plain_features
 
 
 def constant(problem: Problem, seed: int = 0) -> np.ndarray:
@@ -25,8 +27,25 @@ def clock(problem: Problem, seed: int = 0) -> np.ndarray:
     return np.clip(1 - (problem.target.times_s - problem.target_onset_s) / usual_s, 0, 1)
 
 
+def rank(problem: Problem, seed: int = 0) -> np.ndarray:
+    """Order the target's degrading snapshots by RMS, and spread them evenly from 1 to 0.
+
+    It has no network and no source. Like the TR-CNN, it takes the target's life to be over.
+    """
+    late = degrading(problem.target, problem.target_onset_s)
+    ranks = scipy.stats.rankdata(overall_rms(problem.target.snapshots)[late])
+    prediction = np.ones(len(late))
+    prediction[late] = 1 - ranks / len(ranks)
+    return prediction
+
+
+def tempered_rank(problem: Problem, seed: int = 0) -> np.ndarray:
+    """`rank`, pulled towards 0.5 as the TR-CNN is."""
+    return temper(rank(problem), trust(problem))
+
+
 def svr(
-    problem: Problem, seed: int = 0, *, c: float = 0.1, gamma: float = 0.01, relative: bool = True
+    problem: Problem, seed: int = 0, *, c: float = 1.0, gamma: float = 0.01, relative: bool = True
 ) -> np.ndarray:
     """Support vector regression on eleven plain features of each channel.
 
@@ -57,8 +76,8 @@ def health_index(
     problem: Problem,
     seed: int = 0,
     *,
-    smoothing: int = 3,
-    channel: int | None = None,
+    smoothing: int = 9,
+    channel: int | None = 0,
     relative: bool = True,
 ) -> np.ndarray:
     """RMS as a health index, mapped to RUL by a falling curve fitted on the sources.
@@ -68,13 +87,12 @@ def health_index(
     Args:
         problem, seed: As for every method.
         smoothing: A median over this many latest snapshots.
-        channel: Which to use; by default all together.
+        channel: Which to use; `None` for all together.
         relative: Divide by the run's own median.
     """
 
     def index(run: Run) -> np.ndarray:
-        level = rms(run.snapshots)
-        level = np.linalg.norm(level, axis=1) if channel is None else level[:, channel]
+        level = overall_rms(run.snapshots if channel is None else run.snapshots[..., [channel]])
         smooth = pd.Series(level).rolling(smoothing, min_periods=1).median().to_numpy()
         return smooth / np.median(level) if relative else smooth
 

@@ -7,7 +7,17 @@ from bearing_tf.signals import Run
 
 
 def mse_scores(prediction: np.ndarray, run: Run, true_onset_s: float | None) -> dict[str, float]:
-    """Mean squared error over the full life, and over the snapshots after the true onset."""
+    """Mean squared error over the full life, and over the snapshots after the true onset.
+
+    Args:
+        prediction: Relative RUL, shape `(snapshots,)`.
+        run: The run that it is for.
+        true_onset_s: In seconds.
+
+    Example:
+        >>> round(mse_scores(np.full(120, 0.5), run, 900)["mse_degradation"], 2)
+        0.08
+    """
     if np.shape(prediction) != (len(run),):
         raise ValueError(
             f"{run.name} needs a prediction of shape ({len(run)},), not {np.shape(prediction)}."
@@ -24,6 +34,13 @@ def phm_score(true_rul_s: np.ndarray, predicted_rul_s: np.ndarray | float) -> fl
     """The IEEE PHM 2012 challenge's score: 1 at best, and harsher on hope than on caution.
 
     A prediction's score halves for each 5% that it is too long, or each 20% that it is too short.
+
+    Args:
+        true_rul_s, predicted_rul_s: Remaining seconds, shape `(runs,)`.
+
+    Example:
+        >>> phm_score(np.array([100]), np.array([80]))
+        0.5
     """
     true_rul_s = np.asarray(true_rul_s, dtype=float)
     if not (true_rul_s > 0).all():

@@ -1,13 +1,14 @@
 """Stage 2: the transfer-regression CNN and its four-term loss (Li et al. 2022, section 2.5)."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import keras
 from keras import layers, ops
 
-from bearing_tf.fitting import Tensor, initializers
+from bearing_tf.fitting import Backbone, Tensor, afresh, initializers
+from bearing_tf.layers.adaptation import Adaptation, DomainAdaptation
 from bearing_tf.layers.facts import Facts
-from bearing_tf.layers.mmd import Adaptation, mmd
+from bearing_tf.layers.mmd import MMD
 
 KIND = "TR-CNN"
 TERMS = ("regression", "classification", "adaptation", "regularization")
@@ -19,82 +20,92 @@ BLOCKS = {
 }
 
 
-def build_network(input_shape: tuple[int, ...], facts: dict, seed: int = 0) -> keras.Model:
+def build_network(
+    input_shape: tuple[int, ...], facts: dict, seed: int = 0, backbone: Backbone | None = None
+) -> keras.Model:
     """One snapshot to `rul` and `fault`, both in [0, 1], and the `fc7` features behind them.
 
     Args:
         input_shape: `(bands, channels)` or `(samples, channels)`.
-        facts: Saved with the model; its `front_end` is `spectrum` or `raw`.
+        facts: Saved with the model; its `front_end` is `spectrum`, `scaled` or `raw`.
         seed: For the initial weights.
+        backbone: Gives the features, in place of the paper's layers up to fc7.
+
+    Example:
+        >>> build_network((64, 2), {"front_end": "spectrum"}).output["fc7"].shape
+        (None, 16)
     """
     init = initializers(seed)
     inputs = keras.Input(input_shape)
     x = Facts({"kind": KIND, **facts})(inputs)
-    for filters, kernel, stride, pool in BLOCKS[facts["front_end"]]:
-        x = layers.Conv1D(filters, kernel, stride, "same", kernel_initializer=next(init))(x)
-        if facts["front_end"] == "raw":
-            x = layers.BatchNormalization()(x)
-        x = layers.MaxPooling1D(pool)(layers.ReLU()(x))
-    fc6 = layers.Dense(32, "relu", kernel_initializer=next(init), name="fc6")(layers.Flatten()(x))
-    fc7 = layers.Dense(16, "relu", kernel_initializer=next(init), name="fc7")(fc6)
+    fc7 = afresh(backbone)(x) if backbone else _cnn(x, facts["front_end"], init)
     rul = layers.Dense(1, "sigmoid", kernel_initializer=next(init), name="rul")(fc7)
     fault = layers.Dense(1, "sigmoid", kernel_initializer=next(init), name="fault")(fc7)
     return keras.Model(inputs, {"rul": rul, "fault": fault, "fc7": fc7}, name="tr_cnn")
 
 
-class TransferRegression(keras.Model):
+def _cnn(x: Tensor, front_end: str, init: Iterator[keras.Initializer]) -> Tensor:
+    on_spectra = front_end == "spectrum"
+    for filters, kernel, stride, pool in BLOCKS["spectrum" if on_spectra else "raw"]:
+        x = layers.Conv1D(filters, kernel, stride, "same", kernel_initializer=next(init))(x)
+        x = x if on_spectra else layers.BatchNormalization(momentum=0.9)(x)
+        x = layers.MaxPooling1D(pool)(layers.ReLU()(x))
+    fc6 = layers.Dense(32, "relu", kernel_initializer=next(init), name="fc6")(layers.Flatten()(x))
+    return layers.Dense(16, "relu", kernel_initializer=next(init), name="fc7")(fc6)
+
+
+class TransferRegression(DomainAdaptation):
     """Trains a network on L1 + λ1 L2 + λ2 L3 + λ3 L4 (eq. 12), and logs each term unweighted.
 
-    `fit` takes `((source_batch, target_batch), source_rul)`, the labels as a column. The network
-    is what you keep, save and predict with.
+    `fit` takes `((source_batch, target_batch), source_rul)`, the labels as a column. Sample weights
+    act on L1 and L2, and the network's own penalties are added. The network is what you keep.
 
     Args:
         network: Any model with the outputs `rul`, `fault` and `fc7`.
         lambdas: The weight of each term: 1, λ1, λ2 and λ3.
         adaptation: L3. The paper's is the MMD.
+        steps: The length of the training, for a method that asks for its `progress`.
+
+    Example:
+        >>> trainer = TransferRegression(build_network((64, 2), {"front_end": "spectrum"}), (1, 0, 1, 0))
+        >>> trainer.compile("adam")
+        >>> log = trainer.fit((np.ones((8, 64, 2)), np.zeros((8, 64, 2))), np.ones((8, 1)), verbose=0)
+        >>> sorted(log.history)
+        ['adaptation', 'classification', 'loss', 'regression', 'regularization']
     """
+
+    features, predictions, terms = "fc7", "rul", TERMS
 
     def __init__(
         self,
         network: keras.Model,
         lambdas: tuple[float, float, float, float],
-        adaptation: Adaptation = mmd,
+        adaptation: Adaptation = MMD,
+        steps: int = 1,
     ) -> None:
-        super().__init__()
-        self.network = network
+        super().__init__(network, adaptation, steps=steps)
         self.lambdas = lambdas
-        self.adaptation = adaptation
-        self.trackers = [keras.metrics.Mean(name=name) for name in TERMS]
-        self.built = True
+        self.term_weights = dict(zip(TERMS, lambdas, strict=True))
 
-    def call(self, inputs: tuple[Tensor, Tensor], training: bool = False) -> dict[str, Tensor]:
-        source, target = inputs
+    def example_labels(self) -> Tensor:
+        return ops.ones((2, 1))
+
+    def call(self, inputs: tuple[Tensor, Tensor], training: bool = False) -> tuple[dict, dict]:
         # One pass for both, so that any batch norm treats the two domains alike.
-        outputs = self.network(ops.concatenate([source, target]), training=training)
-        count = ops.shape(source)[0]
-        of_source = {name: output[:count] for name, output in outputs.items()}
-        return of_source | {"target_fc7": outputs["fc7"][count:]}
+        outputs = self.network(ops.concatenate(list(inputs)), training=training)
+        count = ops.shape(inputs[0])[0]
+        return (
+            {name: output[:count] for name, output in outputs.items()},
+            {name: output[count:] for name, output in outputs.items()},
+        )
 
-    def terms(self, rul: Tensor, outputs: dict[str, Tensor]) -> list[Tensor]:
-        """L1 to L4, eqs. 8 to 11."""
-        is_faulty = ops.cast(rul < 1, "float32")
+    def task_losses(self, labels: Tensor, outputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        """L1, L2 and L4: eqs. 8, 9 and 11."""
+        rul = ops.cast(labels, outputs["rul"].dtype)
+        is_faulty = ops.cast(rul < 1, rul.dtype)
         kernels = [weight for weight in self.network.trainable_weights if weight.name == "kernel"]
-        return [
-            ops.mean(ops.square(rul - outputs["rul"])),
-            ops.mean(ops.binary_crossentropy(is_faulty, outputs["fault"])),
-            self.adaptation(outputs["fc7"], outputs["target_fc7"]),
-            sum(ops.sum(ops.square(kernel)) for kernel in kernels) / 2,
-        ]
-
-    def compute_loss(
-        self,
-        x: Any = None,
-        y: Any = None,
-        y_pred: Any = None,
-        sample_weight: Any = None,
-        training: bool = True,
-    ) -> Tensor:
-        terms = self.terms(y, y_pred)
-        for tracker, term in zip(self.trackers, terms, strict=True):
-            tracker.update_state(term)
-        return sum(weight * term for weight, term in zip(self.lambdas, terms, strict=True))
+        return {
+            "regression": ops.square(rul - outputs["rul"])[:, 0],
+            "classification": ops.binary_crossentropy(is_faulty, outputs["fault"])[:, 0],
+            "regularization": sum(ops.sum(ops.square(kernel)) for kernel in kernels) / 2,
+        }

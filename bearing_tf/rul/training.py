@@ -1,19 +1,23 @@
-"""Feed and train the TR-CNN: what a snapshot becomes, what a batch holds, and for how long."""
+"""Train the TR-CNN, and predict with it."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
 
 import keras
 import numpy as np
 
-from bearing_tf.fitting import fading_adam, infer
+from bearing_tf.fitting import Backbone, fading_adam, infer, restarter, seed_keras
+from bearing_tf.layers.adaptation import Adaptation
 from bearing_tf.layers.facts import facts_of
-from bearing_tf.layers.mmd import Adaptation, mmd
-from bearing_tf.rul.labels import Problem, balanced_shares, check_input, degrading, input_facts
+from bearing_tf.layers.mmd import MMD
+from bearing_tf.rul.growth import temper, trust
+from bearing_tf.rul.labels import Problem, check_input, input_facts
+from bearing_tf.rul.schedules import SCHEDULES, Schedule, batches, network_input
 from bearing_tf.rul.tr_cnn import KIND, TransferRegression, build_network
-from bearing_tf.signals import Run, band_levels
-
-Batch = tuple[tuple[np.ndarray, np.ndarray], np.ndarray]
+from bearing_tf.signals import Run
 
 
 @dataclass(frozen=True)
@@ -25,113 +29,128 @@ class Settings:
         lambda_classification: λ1.
         lambda_adaptation: λ2.
         lambda_regularization: λ3.
-        adaptation: The loss between source and target fc7 features, written with `keras.ops`.
-        schedule: `fast` is 400 balanced batches of spectra. `paper` is 50 epochs of shuffled
-            batches of 32 raw snapshots, with Adam at 0.001.
-        learning_rate: Where the fast schedule's rate starts.
-        gain_spread: The fast schedule makes each source spectrum louder or quieter at random, by
-            this standard deviation, since no two bearings are equally loud at the same age.
+        adaptation: The loss between source and target features; see `layers.adaptation`.
+        schedule: `fast` is 400 balanced batches of spectra, and `raw` 1,100 of waveforms. `paper` is
+            50 epochs of shuffled waveforms. Or give a `Schedule`.
+        learning_rate: Where a fading rate starts.
+        gain_spread: The standard deviation of the random log gain on a source snapshot, since no
+            two bearings are equally loud at the same age.
+        tempered: Pull the labels towards 0.5 as far as the target grows less than the sources do;
+            see `rul.growth`. It acts only with an adaptation loss.
         epochs: In place of the schedule's own number.
+        backbone: In place of the CNN: a layer or model, or a function that makes one, from
+            `(batch, bands or samples, channels)` to `(batch, features)`.
+
+    Example:
+        >>> Settings(lambda_adaptation=0, schedule="raw").lambda_regression
+        1.0
     """
 
     lambda_regression: float = 1.0
     lambda_classification: float = 0.03
     lambda_adaptation: float = 1.0
     lambda_regularization: float = 1e-3
-    adaptation: Adaptation = mmd
-    schedule: str = "fast"
+    adaptation: Adaptation = MMD
+    schedule: str | Schedule = "fast"
     learning_rate: float = 3e-3
     gain_spread: float = 0.15
     epochs: int | None = None
+    tempered: bool = True
+    backbone: Backbone | None = None
 
     def __post_init__(self) -> None:
-        if self.schedule not in ("fast", "paper"):
-            raise ValueError(f"schedule must be 'fast' or 'paper', but is {self.schedule!r}.")
-
-
-def network_input(run: Run, front_end: str = "spectrum") -> np.ndarray:
-    """What the network sees of each snapshot: never its index or its time.
-
-    A `spectrum` is the log amplitude in 64 bands, less one number for the whole run, its median
-    level, so that a sensor's gain and unit drop out.
-    """
-    if front_end == "raw":
-        return run.snapshots
-    levels = band_levels(run.snapshots)
-    return (levels - np.median(levels.mean(axis=(1, 2)))) / 2
-
-
-def balanced_batches(
-    problem: Problem, seed: int = 0, gain_spread: float = Settings.gain_spread, size: int = 64
-) -> Iterator[Batch]:
-    """Endless batches in which half of each domain is degrading, by stage 1's onsets.
-
-    Only about 2% of a life is. In shuffled batches the MMD would line up healthy noise alone.
-    """
-    rng = np.random.default_rng(seed)
-    labels = problem.source_labels()
-    source = np.concatenate([network_input(run) for run in problem.sources])
-    rul = np.concatenate(labels)[:, None]
-    target = network_input(problem.target)
-    source_shares = balanced_shares([run_labels < 1 for run_labels in labels])
-    target_shares = balanced_shares([degrading(problem.target, problem.target_onset_s)])
-    while True:
-        rows = rng.choice(len(source), (100, size), p=source_shares)
-        target_rows = rng.choice(len(target), (100, size), p=target_shares)
-        gains = rng.normal(0, gain_spread, (100, size, 1, source.shape[-1])).astype(np.float32)
-        for drawn, target_drawn, gain in zip(rows, target_rows, gains, strict=True):
-            yield (source[drawn] + gain, target[target_drawn]), rul[drawn]
-
-
-def shuffled_batches(problem: Problem, seed: int = 0, size: int = 32) -> Iterator[Batch]:
-    """The paper's batches: raw source snapshots once an epoch, beside random target ones."""
-    rng = np.random.default_rng(seed)
-    source = np.concatenate([run.snapshots for run in problem.sources], dtype=np.float32)
-    rul = np.concatenate(problem.source_labels())[:, None]
-    while True:
-        for drawn in np.resize(rng.permutation(len(source)), (-(-len(source) // size), size)):
-            target = rng.choice(problem.target.snapshots, size).astype(np.float32)
-            yield (source[drawn], target), rul[drawn]
+        if isinstance(self.schedule, str) and self.schedule not in SCHEDULES:
+            raise ValueError(
+                f"schedule must be one of {', '.join(SCHEDULES)}, but is {self.schedule!r}."
+            )
 
 
 def train_tr_cnn(
-    problem: Problem, settings: Settings | None = None, seed: int = 0
+    problem: Problem, settings: Settings | None = None, seed: int = 0, **fit_options: Any
 ) -> tuple[keras.Model, dict[str, list[float]]]:
-    """Train stage 2. Returns the network, and each loss term's mean by epoch."""
+    """Train stage 2.
+
+    Args:
+        problem: From `label_runs`.
+        settings: By default, `Settings()`.
+        seed: For the weights and the batches.
+        fit_options: Go to Keras's `fit`, such as `callbacks` and `verbose`.
+
+    Returns:
+        The network, and each loss term's mean by epoch.
+
+    Example:
+        >>> network, log = train_tr_cnn(problem, Settings(epochs=2))
+        >>> len(log["adaptation"])
+        2
+    """
     settings = settings or Settings()
+    plan = SCHEDULES[settings.schedule] if isinstance(settings.schedule, str) else settings.schedule
+    steps = plan.steps or -(-sum(map(len, problem.sources)) // plan.batch)
+    plan = replace(plan, epochs=settings.epochs or plan.epochs, steps=steps)
     if problem.target_onset_s is None:
         # Matching a healthy target to half-degrading sources would invent a failure.
         settings = replace(settings, lambda_adaptation=0.0)
-    if settings.schedule == "paper":
-        front_end, epochs = "raw", settings.epochs or 50
-        batches = shuffled_batches(problem, seed)
-        steps = -(-sum(map(len, problem.sources)) // 32)
-        optimizer = keras.optimizers.Adam(1e-3, epsilon=1e-8)
-    else:
-        front_end, epochs, steps = "spectrum", settings.epochs or 10, 40
-        batches = balanced_batches(problem, seed, settings.gain_spread)
-        optimizer = fading_adam(settings.learning_rate, epochs * steps)
-    if not settings.lambda_adaptation and front_end == "raw":
+    drawn = batches(problem, seed, plan, settings.gain_spread)
+    if not settings.lambda_adaptation:
         # Batch norm would otherwise carry the target into a network that is not to adapt.
-        batches = (((source, source), rul) for (source, _), rul in batches)
+        drawn = (((source, source), rul) for (source, _), rul in drawn)
+    elif settings.tempered and (share := trust(problem)) < 1:
+        drawn = ((pair, temper(rul, share)) for pair, rul in drawn)
 
-    facts = input_facts(problem.target) | {"front_end": front_end}
-    input_shape = network_input(problem.target, front_end).shape[1:]
-    network = build_network(input_shape, facts, seed)
+    shape = network_input(problem.target.until(problem.target.times_s[0]), plan.front_end).shape[1:]
+    is_own = settings.backbone or settings.adaptation is not MMD or fit_options
+    if is_own:
+        seed_keras(seed)
+    facts = input_facts(problem.target) | {"front_end": plan.front_end}
+    network = build_network(shape, facts, seed, settings.backbone)
+    if is_own:
+        trainer = _trainer(network, settings, plan)
+    else:
+        setting = threading.get_ident(), keras.config.dtype_policy().name
+        trainer, restart = _traced_trainer(shape, settings, plan, setting)
+        restart()
+        trainer.network.set_weights(network.get_weights())
+    options = {"verbose": 0} | fit_options
+    log = trainer.fit(drawn, epochs=plan.epochs, steps_per_epoch=steps, shuffle=False, **options)
+    network.set_weights(trainer.network.get_weights())
+    return network, log.history
+
+
+def predict_rul(network: keras.Model, run: Run) -> np.ndarray:
+    """The relative RUL of each snapshot, from 1 to 0 and before any gate.
+
+    Args:
+        network: From `train_tr_cnn`.
+        run: Recorded as the training runs were.
+
+    Example:
+        >>> predict_rul(train_tr_cnn(problem, Settings(epochs=1))[0], problem.target).shape
+        (120,)
+    """
+    facts = facts_of(network, KIND)
+    check_input(run, facts)
+    return infer(network, network_input(run, facts["front_end"]))["rul"][:, 0]
+
+
+def _trainer(network: keras.Model, settings: Settings, plan: Schedule) -> TransferRegression:
     lambdas = (
         settings.lambda_regression,
         settings.lambda_classification,
         settings.lambda_adaptation,
         settings.lambda_regularization,
     )
-    trainer = TransferRegression(network, lambdas, settings.adaptation)
-    trainer.compile(optimizer)
-    log = trainer.fit(batches, epochs=epochs, steps_per_epoch=steps, shuffle=False, verbose=0)
-    return network, log.history
+    steps = plan.epochs * (plan.steps or 1)
+    trainer = TransferRegression(network, lambdas, settings.adaptation, steps)
+    paper_adam = keras.optimizers.Adam(1e-3, epsilon=1e-8)
+    trainer.compile(fading_adam(settings.learning_rate, steps) if plan.fading else paper_adam)
+    return trainer
 
 
-def predict_rul(network: keras.Model, run: Run) -> np.ndarray:
-    """The relative RUL of each snapshot, before any gate."""
-    facts = facts_of(network, KIND)
-    check_input(run, facts)
-    return infer(network, network_input(run, facts["front_end"]))["rul"][:, 0]
+@lru_cache(16)
+def _traced_trainer(
+    shape: tuple[int, ...], settings: Settings, plan: Schedule, _: Any
+) -> tuple[TransferRegression, Callable[[], None]]:
+    """Kept for each thread and precision, since tracing takes as long as training."""
+    trainer = _trainer(build_network(shape, {"front_end": plan.front_end}), settings, plan)
+    return trainer, restarter(trainer)

@@ -26,6 +26,10 @@ class Recording:
         bearing: Names the physical bearing. Recordings that share one are not independent.
         channel: Which column of its file it is, where the file names one.
         unit: Such as `g`, `m/s^2` or `mm/s`, where known: a key of `signals.severity.UNITS`.
+
+    Example:
+        >>> Recording("pump", np.zeros(25_600), 25_600, shaft_rpm=1480).shaft_rpm
+        1480
     """
 
     name: str
@@ -71,6 +75,11 @@ class Run:
         sample_rate_hz: Samples a second within a snapshot.
         end_s: When the run ended, T_e of eq. 7: the last of `times_s` unless snapshots were lost.
         problems: One line for each snapshot, or range of them, that could not be read.
+
+    Example:
+        >>> pump = Run.from_array("pump", np.ones((5, 1024, 1)), sample_rate_hz=20_000, interval_s=60)
+        >>> float(pump.end_s)
+        240.0
     """
 
     name: str

@@ -53,6 +53,11 @@ def envelope_spectrum(
 
     Returns:
         Frequencies in Hz, and the envelope's amplitude at each, in the signal's unit.
+
+    Example:
+        >>> hertz, amplitude = envelope_spectrum(recording.signal, 25_600, (2000, 4000))
+        >>> round(float(hertz[amplitude.argmax()]) / 30, 1)  # the outer race's order
+        5.6
     """
     if not 0 < band_hz[0] < band_hz[1] < sample_rate_hz / 2:
         raise ValueError(f"band_hz must rise within 0 to {sample_rate_hz / 2:g} Hz: {band_hz}.")

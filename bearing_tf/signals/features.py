@@ -21,7 +21,15 @@ FEATURE_NAMES = (
 
 
 def rms(snapshots: np.ndarray) -> np.ndarray:
-    """Root mean square about the mean, along axis 1."""
+    """Root mean square about the mean, along axis 1.
+
+    Args:
+        snapshots: Shape `(snapshots, samples, ...)`. The result has their unit.
+
+    Example:
+        >>> rms(np.array([[3.0, -3.0]])).tolist()
+        [3.0]
+    """
     return np.ascontiguousarray(np.moveaxis(snapshots, 1, -1)).std(axis=-1)  # far faster last
 
 
@@ -37,7 +45,16 @@ def running_median(values: np.ndarray, width: int) -> np.ndarray:
 
 
 def plain_features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
-    """The eleven `FEATURE_NAMES` of each row: `(windows, samples)` to `(windows, 11)`."""
+    """The eleven `FEATURE_NAMES` of each row: `(windows, samples)` to `(windows, 11)`.
+
+    Args:
+        windows: Waveforms, in any unit.
+        sample_rate_hz: Their samples a second.
+
+    Example:
+        >>> plain_features(run.snapshots[..., 0], 25_600).shape
+        (120, 11)
+    """
     blocks = range(0, len(windows), 64)  # small enough to stay in the processor's cache
     return np.vstack([_features(windows[at : at + 64], sample_rate_hz) for at in blocks])
 

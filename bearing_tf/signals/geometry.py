@@ -14,6 +14,10 @@ class FaultOrders(NamedTuple):
         bpfi: Balls passing one point of the inner race.
         bsf: Turns of a ball about its own axis.
         ftf: Turns of the cage.
+
+    Example:
+        >>> round(FaultOrders.from_geometry(9, 7.94, 39.04).bpfo, 2)
+        3.58
     """
 
     bpfo: float

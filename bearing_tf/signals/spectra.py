@@ -20,6 +20,10 @@ def band_levels(snapshots: np.ndarray, bands: int = 64) -> np.ndarray:
 
     Returns:
         Shape `(snapshots, bands, channels)`.
+
+    Example:
+        >>> band_levels(run.snapshots).shape
+        (120, 64, 2)
     """
     count, samples, channels = snapshots.shape
     if samples < 2 * bands:

@@ -29,3 +29,15 @@ def add_noise(windows: np.ndarray, snr_db: float, rng: np.random.Generator) -> n
     noise = rng.standard_normal(windows.shape, dtype=np.float32)
     ratio = np.mean(windows**2, axis=1, keepdims=True) / np.mean(noise**2, axis=1, keepdims=True)
     return windows + noise * np.sqrt(ratio / 10 ** (snr_db / 10))
+
+
+def shifted(waveforms: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each of `(examples, samples, ...)` rolled round by a random amount, and half upside down."""
+    starts = rng.integers(waveforms.shape[1], size=len(waveforms))
+    signs = rng.choice(np.array([-1, 1], np.float32), len(waveforms))
+    return np.stack(
+        [
+            sign * np.concatenate([each[start:], each[:start]])
+            for each, start, sign in zip(waveforms, starts, signs, strict=True)
+        ]
+    )

@@ -21,7 +21,20 @@ def load_run(
     sample_rate_hz: float | None = None,
     interval_s: float | None = None,
 ) -> Run:
-    """A folder of snapshots as a run. A bad file leaves a gap, and is named in `problems`."""
+    """A folder of snapshots as a run. A bad file leaves a gap, and is named in `problems`.
+
+    Args:
+        folder: Or a pattern such as `pump/*.csv`.
+        columns: The channels, by name or by number from 0.
+        sample_rate_hz: Needed if the files do not state it.
+        interval_s: Seconds between snapshots; needed if their names hold no dates.
+
+    Example:
+        >>> for number in range(3):
+        ...     np.save(f"snapshot{number}.npy", run.snapshots[number, :, 0])
+        >>> load_run("snapshot*.npy", sample_rate_hz=25_600, interval_s=10).snapshots.shape
+        (3, 2560, 1)
+    """
     paths, times_s, notes = list_snapshots(folder)
     read, problems = {}, [note.removeprefix("Left out ") for note in notes if "whose date" in note]
     for at, path in enumerate(paths):

@@ -162,8 +162,8 @@ def _open(source: Any) -> tuple[Table, Choice]:
             frame = frame.assign(**{str(frame.index.name or "time"): frame.index})
         # `values` gives times with a zone as plain UTC, where `to_numpy` gives objects.
         return Table({str(name): np.asarray(frame[name].values) for name in frame}), None
-    if np.ma.isMaskedArray(source):
-        source = source.astype(float).filled(np.nan)
+    if isinstance(source, np.ma.MaskedArray):
+        source = np.ma.filled(source.astype(float), np.nan)
     if not isinstance(source, str | os.PathLike):
         return Table(columns_of(np.asarray(source))), None
     path = Path(source).expanduser()

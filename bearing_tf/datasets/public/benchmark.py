@@ -1,4 +1,4 @@
-"""The twelve PRONOSTIA runs that results are scored on, and their simulated stand-ins."""
+"""PRONOSTIA's runs as results are scored on them, and their simulated stand-ins."""
 
 import zlib
 from pathlib import Path
@@ -17,6 +17,10 @@ def load_onsets() -> pd.DataFrame:
     `onset_s` is the time of the last healthy snapshot, and `end_s` that of the last one used.
     `labelled_by` is `paper` for four onsets and `model` for the others, which are model-labelled:
     the last lasting step in RMS, read off a plot.
+
+    Example:
+        >>> float(load_onsets().onset_s["1_2"])
+        8250.0
     """
     path = Path(__file__).with_name("pronostia-onsets.csv")
     table = pd.read_csv(path, dtype={"bearing": str}, index_col="bearing")
@@ -32,6 +36,10 @@ def load_benchmark_run(bearing: str, *, simulated: bool = False) -> Run:
     Args:
         bearing: Its name, such as `"2_1"`.
         simulated: Make a stand-in with the run's length, onset, speed and load instead.
+
+    Example:
+        >>> len(load_benchmark_run("2_7", simulated=True))
+        230
     """
     table = load_onsets()
     if bearing not in table.index:

@@ -19,7 +19,15 @@ _FAULT_NAMES = {"normal": "healthy", "rolling_element": "ball"}
 
 
 def fetch_collection(name: str, folder: PathLike | None = None) -> Path:
-    """Download and convert one data set, such as `xjtu_sy`. Returns its folder."""
+    """Download and convert one data set, such as `xjtu_sy`. Returns its folder.
+
+    Args:
+        name: As the package `bearing-datasets` calls it.
+        folder: By default `collections`, within `BEARING_TF_DATA`.
+
+    Example:
+        >>> fetch_collection("xjtu_sy")  # doctest: +SKIP
+    """
     package = _package()
     if name not in package.list_datasets():
         raise ValueError(
@@ -43,6 +51,9 @@ def load_collection(
         name: The package's name for the data set.
         where: A `DataFrame.query` on its table, such as `"channel == 'FE' and fs == 12000"`.
         folder: By default, `collections` in the data folder.
+
+    Example:
+        >>> load_collection("cwru", "channel == 'FE'")  # doctest: +SKIP
     """
     dataset, table = _open(name, where, folder)
     recordings = []
@@ -79,6 +90,9 @@ def load_collection_runs(
     Args:
         name, folder: As for `load_collection`.
         where: Choose runs or channels, such as `"run_id == 'test2' and channel == 'bearing1'"`.
+
+    Example:
+        >>> load_collection_runs("xjtu_sy")  # doctest: +SKIP
     """
     dataset, table = _open(name, where, folder)
     if not {"run_id", "time_s"} <= set(table):

@@ -29,7 +29,14 @@ def load_cwru_table() -> pd.DataFrame:
 
 
 def fetch_cwru(folder: PathLike | None = None) -> Path:
-    """Download those of the 48 files (150 MB) that `folder` lacks. Returns the folder."""
+    """Download those of the 48 files (150 MB) that `folder` lacks. Returns the folder.
+
+    Args:
+        folder: By default its own, within `BEARING_TF_DATA`.
+
+    Example:
+        >>> fetch_cwru()  # doctest: +SKIP
+    """
     return fetch_listed(data_set_folder("cwru", folder), load_cwru_table(), URL)
 
 
@@ -43,6 +50,10 @@ def load_cwru(
             the data folder.
         loads_hp: Which of the loads 0 to 3.
         simulated: Make stand-ins with the same faults, speeds and sample rates instead.
+
+    Example:
+        >>> len(load_cwru(loads_hp=[1], simulated=True))
+        12
     """
     table = load_cwru_table()
     if unknown := set(loads_hp) - set(table.load_hp):

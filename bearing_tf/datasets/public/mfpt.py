@@ -29,7 +29,14 @@ def load_mfpt_table() -> pd.DataFrame:
 
 
 def fetch_mfpt(folder: PathLike | None = None) -> Path:
-    """Download those of the 14 files (16 MB) that `folder` lacks. Returns the folder."""
+    """Download those of the 14 files (16 MB) that `folder` lacks. Returns the folder.
+
+    Args:
+        folder: By default its own, within `BEARING_TF_DATA`.
+
+    Example:
+        >>> fetch_mfpt()  # doctest: +SKIP
+    """
     return fetch_listed(data_set_folder("mfpt", folder), load_mfpt_table(), URL)
 
 
@@ -39,6 +46,10 @@ def load_mfpt(folder: PathLike | None = None) -> list[Recording]:
     Args:
         folder: A folder or zip with the files somewhere inside. By default, `mfpt` in the data
             folder.
+
+    Example:
+        >>> len(load_mfpt())  # doctest: +SKIP
+        14
     """
     root, table = data_set_folder("mfpt", folder), load_mfpt_table()
     recordings = []

@@ -41,7 +41,14 @@ Arrays = dict[str, Any]
 
 
 def fetch_pronostia(folder: PathLike | None = None) -> Path:
-    """Download the 1.2 GB zip into `folder`, unless that has every run. Returns where they are."""
+    """Download the 1.2 GB zip into `folder`, unless that has every run. Returns where they are.
+
+    Args:
+        folder: By default its own, within `BEARING_TF_DATA`.
+
+    Example:
+        >>> fetch_pronostia()  # doctest: +SKIP
+    """
     root = data_set_folder("pronostia", folder)
     if all(_find(root, bearing) for bearing in SNAPSHOTS):
         return root
@@ -58,6 +65,10 @@ def load_pronostia(bearing: str, folder: PathLike | None = None) -> Run:
         bearing: One of the 17 names, such as `"1_2"`.
         folder: Any folder or zip with the runs somewhere inside. By default, `pronostia` in the
             data folder.
+
+    Example:
+        >>> load_pronostia("1_2").snapshots.shape  # doctest: +SKIP
+        (871, 2560, 2)
     """
     bearing = bearing.lower().removeprefix("bearing")
     if bearing not in SNAPSHOTS:

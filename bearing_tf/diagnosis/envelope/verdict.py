@@ -71,6 +71,10 @@ def diagnose(recording: Recording, judge: Judge | None = None) -> Diagnosis:
         recording: Acceleration in any unit, with a `shaft_rpm`. Without `orders` no fault can be
             named, and the reason describes any impacts instead.
         judge: By default, the one that ships with the package.
+
+    Example:
+        >>> diagnose(recording).verdict
+        'outer'
     """
     check(recording)
     judge = judge or load_judge()
@@ -120,6 +124,13 @@ def diagnose_channels(channels: Sequence[Recording]) -> list[Diagnosis]:
     """Judge each channel of one machine. Where several hear one fault, say which is loudest.
 
     The channels must share one unit, and each should have its `channel` name.
+
+    Args:
+        channels: Recorded together, in one unit.
+
+    Example:
+        >>> [each.verdict for each in diagnose_channels([recording])]
+        ['outer']
     """
     found = [diagnose(each) for each in channels]
     for fault in FAULTS:

@@ -17,7 +17,8 @@ class Cusum:
     """Page's cumulative sum test, with hysteresis.
 
     The sum gains each snapshot's evidence less `slack`, and never falls below 0. The alarm is
-    raised when it reaches `limit`, and stands until it is back at 0.
+    raised when it reaches `limit`, and stands until it is back at 0. Meanwhile there is no slack,
+    so that only evidence of health can clear it.
     """
 
     slack: float
@@ -26,7 +27,7 @@ class Cusum:
     raised: bool = False
 
     def update(self, evidence: float) -> bool:
-        step = min(max(evidence - self.slack, -STRONGEST), STRONGEST)
+        step = min(max(evidence - (0 if self.raised else self.slack), -STRONGEST), STRONGEST)
         ceiling = self.limit + MEMORY * STRONGEST
         self.total = min(max(self.total + step, 0.0), ceiling)
         self.raised = self.total >= self.limit or (self.raised and self.total > 0)
@@ -44,7 +45,9 @@ def first_alarms(evidence: np.ndarray, slack: float, limits: Sequence[float]) ->
 
 
 def choose_test(
-    lives: Sequence[tuple[np.ndarray, int]], slacks: Sequence[float]
+    lives: Sequence[tuple[np.ndarray, int]],
+    slacks: Sequence[float],
+    limits: Sequence[float] = LIMITS,
 ) -> tuple[float, float]:
     """The slack and limit whose first alarms cost least on these lives.
 
@@ -53,14 +56,14 @@ def choose_test(
 
     Args:
         lives: Each one's evidence `(snapshots, channels)`, and its last healthy snapshot.
-        slacks: The candidates, in rising order.
+        slacks, limits: The candidates, in rising order.
     """
-    costs = np.zeros((len(slacks), len(LIMITS)))
+    costs = np.zeros((len(slacks), len(limits)))
     for (evidence, onset), (row, slack) in product(lives, enumerate(slacks)):
-        first = first_alarms(evidence, slack, LIMITS)
+        first = first_alarms(evidence, slack, limits)
         off = np.abs(first - onset)
         costs[row] += 10 * (first == len(evidence)) + (first < onset - EARLY) + (off > ON_TIME)
         costs[row] += 0.02 * off.clip(max=EARLY)
     around = np.lib.stride_tricks.sliding_window_view(np.pad(costs, 1, "edge"), (3, 3))
     best = np.unravel_index((costs + around.mean(axis=(2, 3))).argmin(), costs.shape)
-    return float(slacks[best[0]]), float(LIMITS[best[1]])
+    return float(slacks[best[0]]), float(limits[best[1]])

@@ -47,6 +47,7 @@ class Channel:
         vouched: The user says that those are healthy.
         unrest: For how many more snapshots the state is `watch`.
         heard: Snapshots that could be trusted.
+        strayed: Which of those was the latest to be of no known way.
     """
 
     alarm: Cusum
@@ -56,6 +57,7 @@ class Channel:
     vouched: bool = False
     unrest: int = 0
     heard: int = 0
+    strayed: int = 0
 
     def update(self, reading: Reading, detector: Detector) -> Verdict:
         if reading.flaw:
@@ -124,7 +126,10 @@ class Channel:
     ) -> str:
         """Learn from a snapshot with no sign of damage. Returns any reason still to watch."""
         if distance_db > SAME_DB:
-            self._try_out(signature)
+            # Lone knocks must not add up to a way of running, in which a fault could then hide.
+            if self.strayed == self.heard - 1:
+                self._try_out(signature)
+            self.strayed = self.heard
         elif not self.wear.raised or detector(signature - way.best) < 0:
             way.learn(signature)  # but not once it is worn, or slow wear would never raise an alarm
         if self.heard % REFRESH == 0:
@@ -148,5 +153,6 @@ class Channel:
             Way(**way | {name: np.array(way[name], np.float32) for name in ("recent", "best")})
             for way in saved["ways"]["ways"]
         ]
-        tests = {name: Cusum(**saved[name]) for name in ("alarm", "wear")}
-        return cls(**saved | tests | {"ways": Ways(ways)})
+        parts: dict[str, Any] = {name: Cusum(**saved[name]) for name in ("alarm", "wear")}
+        parts["ways"] = Ways(ways)
+        return cls(**saved | parts)

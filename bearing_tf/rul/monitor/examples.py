@@ -27,6 +27,10 @@ class Life:
         heard: Its signatures, `(snapshots, channels, BANDS, 3)`.
         contrasts: Each against the recent past or, from the onset on, the time just before it.
         clipped: The contrasts after the onset, had the sensor's range been too small.
+
+    Example:
+        >>> Life.of(run, onset_s=900).last_healthy
+        90
     """
 
     run: Run
@@ -117,7 +121,7 @@ def detector_examples(
         [
             draw(normal, 4),
             rng.choice(simulated_normal, 2 * share),
-            started * rng.choice(np.float32([1, 1, -1]), (len(started), 1, 1)),
+            started * rng.choice(np.array([1, 1, -1], np.float32), (len(started), 1, 1)),
             draw(normal, 1) + draw(usual, 1) - draw(usual, 1),
         ]
     )

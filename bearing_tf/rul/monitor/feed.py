@@ -84,6 +84,6 @@ class Feed:
                     None, problem, isinstance(error, OSError) or not path.exists()
                 )
         measured = measure(list(snapshots.values()), self.sample_rate_hz) if snapshots else []
-        for at, each in zip(snapshots, measured, strict=True):
-            arrivals[at] = arrivals[at]._replace(measured=each)
+        for at, result in zip(snapshots, measured, strict=True):
+            arrivals[at] = arrivals[at]._replace(measured=result)
         return arrivals

@@ -37,6 +37,11 @@ class FolderMonitor:
         follow: Wait for new files, for ever.
         poll_s: How often to look for them. A file is read once it has not changed for this long.
         notify: Is told of files that were left out, and of waits. It hears each message once.
+
+    Example:
+        >>> np.save("pump0.npy", run.snapshots[0, :, 0])
+        >>> [report.state for _, report in FolderMonitor("pump*.npy", sample_rate_hz=25_600).rows()]
+        ['learning']
     """
 
     folder: PathLike

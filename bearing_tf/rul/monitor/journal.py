@@ -32,7 +32,7 @@ class Journal:
     """What has been read and said so far. With no path, nothing is kept."""
 
     def __init__(self, path: PathLike | None) -> None:
-        self.path = path and Path(path).expanduser()
+        self.path = Path(path).expanduser() if path else None
         if self.path:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._explained():

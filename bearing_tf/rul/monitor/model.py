@@ -23,43 +23,60 @@ from bearing_tf.storage import PathLike
 
 KIND = "monitor"
 SHIPPED = Path(__file__).with_name("pronostia.keras")
-SLACKS = (1.5, 1.75, 2.0)
+SLACKS = (1.25, 1.5, 1.75)
 _SHAPE = (BANDS, 3)
 _STEPS, _BATCH, _FOLDS = 600, 128, 3
 
 
 class Detector:
-    """Stage 1's network in NumPy: a contrast `(..., BANDS, 3)` to the log odds of a fault.
+    """Stage 1's networks in NumPy: a contrast `(..., BANDS, 3)` to their mean log odds of a fault.
 
-    One call to Keras costs as much as all the rest of a snapshot. Each layer of this network is
+    One call to Keras costs as much as all the rest of a snapshot. Each layer of these networks is
     linear up to its ReLU, and so is one matrix.
     """
 
-    def __init__(self, network: keras.Model) -> None:
-        self.matrices = []
-        for layer in network.layers:
-            if not layer.weights:
-                continue
-            kernel, bias = layer.get_weights()
-            if isinstance(layer, keras.layers.Conv1D):
-                shape = layer.input.shape[1:]
-                impulses = np.eye(np.prod(shape), dtype=np.float32).reshape(-1, *shape)
-                responses = keras.ops.convert_to_numpy(layer.convolution_op(impulses, kernel))
-                kernel, bias = (
-                    responses.reshape(len(impulses), -1),
-                    np.tile(bias, responses.shape[1]),
-                )
-            self.matrices.append((kernel, bias))
+    def __init__(self, *networks: keras.Model) -> None:
+        stacks = [
+            [_as_matrix(layer) for layer in each.layers if layer.weights] for each in networks
+        ]
+        self.matrices = [
+            (np.stack([kernel for kernel, _ in level]), np.stack([[bias] for _, bias in level]))
+            for level in zip(*stacks, strict=True)
+        ]
+
+    @classmethod
+    def of(cls, model: keras.Model) -> "Detector":
+        """That of a monitor model."""
+        return cls(*(layer for layer in model.layers if layer.name.startswith("onset_detector")))
 
     def __call__(self, contrasts: np.ndarray) -> np.ndarray:
-        x = encode(contrasts).reshape(*contrasts.shape[:-2], -1)
+        x = encode(contrasts).reshape(-1, BANDS * 3)
         for kernel, bias in self.matrices[:-1]:
             x = np.maximum(x @ kernel + bias, 0)
-        return (x @ self.matrices[-1][0] + self.matrices[-1][1])[..., 0]
+        log_odds = x @ self.matrices[-1][0] + self.matrices[-1][1]
+        return log_odds.sum(axis=0).reshape(contrasts.shape[:-2]) / len(log_odds)
+
+
+def _as_matrix(layer: keras.Layer) -> tuple[np.ndarray, np.ndarray]:
+    kernel, bias = layer.get_weights()
+    if not isinstance(layer, keras.layers.Conv1D):
+        return kernel, bias
+    shape = layer.input.shape[1:]
+    impulses = np.eye(np.prod(shape), dtype=np.float32).reshape(-1, *shape)
+    responses = keras.ops.convert_to_numpy(layer.convolution_op(impulses, kernel))
+    return responses.reshape(len(impulses), -1), np.tile(bias, responses.shape[1])
 
 
 def load_monitor_model(path: PathLike | None = None) -> keras.Model:
-    """Open a model that `train_monitor_model` made; by default the one that ships."""
+    """Open a model that `train_monitor_model` made; by default the one that ships.
+
+    Args:
+        path: Its `.keras` file.
+
+    Example:
+        >>> load_monitor_model().name
+        'monitor'
+    """
     return load_model(path or SHIPPED, KIND)
 
 
@@ -67,6 +84,14 @@ def label_lives(runs: Sequence[Run], seed: int = 0) -> list[Life]:
     """Find the onsets of runs to failure with stage 1, trained on these same runs.
 
     Snapshots of a stopped machine at the end of a run are left out, with a warning.
+
+    Args:
+        runs: All recorded alike.
+        seed: For the weights and the examples drawn.
+
+    Example:
+        >>> [life.onset_s for life in label_lives(problem.sources)]
+        [800.0, 850.0]
     """
     shortest = min(run.snapshots.shape[1] for run in runs)
     runs = [  # a logger's snapshots can differ by a few samples
@@ -85,7 +110,20 @@ def label_lives(runs: Sequence[Run], seed: int = 0) -> list[Life]:
 
 
 def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
-    """Train on three or more runs to failure from one kind of machine."""
+    """Train on three or more runs to failure from one kind of machine.
+
+    The model holds four networks, whose mean is steadier than any one: one trained on all the
+    lives, and one on each two thirds.
+
+    Args:
+        lives: From `label_lives`, or `Life.of` if you know the onsets.
+        seed: For the weights and the examples drawn.
+
+    Example:
+        >>> own = train_monitor_model(label_lives([*problem.sources, run]))
+        >>> Monitor(25_600, 10, model=own).update(run.snapshots[0]).state
+        'learning'
+    """
     if len(lives) < 3:
         raise ValueError(f"An interval needs at least 3 runs to failure, but got {len(lives)}.")
     runs = [life.run for life in lives]
@@ -95,20 +133,21 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
     trainee.compile(fading_adam(5e-3, _STEPS), "binary_crossentropy", steps_per_execution=50)
     restart = restarter(trainee)
 
-    def train(on: Sequence[Life]) -> None:
+    def train(on: Sequence[Life]) -> keras.Model:
+        network = build_classifier(_SHAPE, {}, int(rng.integers(1 << 30)))
         restart()
+        trainee.set_weights(network.get_weights())
         examples, labels = detector_examples(on, _STEPS * _BATCH // 2, rng)
         trainee.fit(encode(examples), labels, batch_size=_BATCH, epochs=2, shuffle=False, verbose=0)
+        network.set_weights(trainee.get_weights())
+        return network
 
-    # The test is chosen on lives that the network has not heard, since it is surer of the others.
-    evidence = []
+    # The test is chosen on lives that a network has not heard, since it is surer of the others.
+    networks, evidence = [train(lives)], []
     for fold in range(_FOLDS):
-        train([life for at, life in enumerate(lives) if at % _FOLDS != fold])
-        detector = Detector(trainee)
+        networks.append(train([life for at, life in enumerate(lives) if at % _FOLDS != fold]))
+        detector = Detector(networks[-1])
         evidence += [(detector(life.contrasts), life.last_healthy) for life in lives[fold::_FOLDS]]
-    train(lives)
-    inputs, network = keras.Input(_SHAPE), build_classifier(_SHAPE, {}, seed)  # with no optimizer
-    network.set_weights(trainee.get_weights())
     interval_s = float(np.median(np.concatenate([np.diff(run.times_s) for run in runs])))
     facts = input_facts(runs[0]) | {
         "kind": KIND,
@@ -119,7 +158,12 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
         "remaining": asdict(_fit_remaining(lives, interval_s)),
         "runs": [Path(run.name).name for run in runs],
     }
-    return keras.Model(inputs, network(Facts(facts)(inputs)), name="monitor")
+    inputs = keras.Input(_SHAPE)
+    contrast = Facts(facts)(inputs)
+    for number, network in enumerate(networks):
+        network.name = f"onset_detector_{number}"
+    answers = keras.layers.Concatenate()([network(contrast) for network in networks])
+    return keras.Model(inputs, answers, name="monitor")
 
 
 def _fit_remaining(lives: Sequence[Life], interval_s: float) -> RemainingLife:

@@ -37,6 +37,10 @@ class Report(NamedTuple):
         level_db: The health indicator: RMS against the healthy level.
         relative_rul: 1 until the onset, 0 at failure.
         rul_s, rul_low_s, rul_high_s: Remaining seconds, with a 90% interval.
+
+    Example:
+        >>> Monitor(25_600).update(run.snapshots[0])[:3]
+        (0, None, 'learning')
     """
 
     snapshot: int
@@ -76,6 +80,11 @@ class Monitor:
         healthy: The first and last snapshot of a period that you know to be healthy. By default
             the first 20, and the monitor says so if it doubts them.
         model: A monitor model or the path of one. By default the shipped one.
+
+    Example:
+        >>> monitor = Monitor(25_600, interval_s=10)
+        >>> [monitor.update(snapshot).state for snapshot in run.snapshots][-1]
+        'degrading'
     """
 
     def __init__(
@@ -96,7 +105,7 @@ class Monitor:
         self.model = model if isinstance(model, keras.Model) else load_monitor_model(model)
         self._own_model = model is not None
         self._facts = upgrade_facts(facts_of(self.model, KIND))
-        self._detector = Detector(self.model.get_layer("onset_detector"))
+        self._detector = Detector.of(self.model)
         self._remaining = RemainingLife(**self._facts["remaining"])
         self._progress = _Progress()
         self._channels: list[Channel] = []

@@ -1,0 +1,71 @@
+"""`bearing-tf check-gpu`."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from bearing_tf.cli.common import Commands, add_command, count, note, show
+from bearing_tf.cli.doctor import probe_device, why_no_gpu
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Each experiment of `reproduce`, its score, and how far apart two devices' medians may lie. A GPU
+# rounds otherwise, which moves a result about as far as another seed does.
+TRAININGS = [
+    ("rul --case 1 --method tr-cnn,tr-cnn-raw", "mse_degradation", 0.015),
+    ("diagnosis --front-end raw --method elastic-net-lstm", "accuracy", 0.03),
+]
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1", "JAX_PLATFORMS": "cpu"}
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "check-gpu", check_gpu)
+    parser.add_argument("--seeds", type=count, default=3, help="how many (3)")
+    parser.add_argument("--simulated", action="store_true", help="use simulated stand-ins")
+
+
+def check_gpu(args: Namespace) -> int:
+    """Train both papers' networks on the GPU and on the CPU, and compare scores and times."""
+    import pandas as pd
+
+    if not probe_device().stdout.strip().endswith("GPU"):
+        raise ValueError(f"No GPU is in use: {why_no_gpu()}.")
+    rows = []
+    for experiment, score, margin in TRAININGS:
+        note(f"Running `reproduce {experiment}` on each device")
+        cpu, gpu = (_medians(args, experiment, settings) for settings in (NO_GPU, {}))
+        rows += [
+            {
+                "method": method,
+                "score": score,
+                "cpu": cpu[score][method],
+                "gpu": gpu[score][method],
+                "agree": abs(cpu[score][method] - gpu[score][method]) <= margin,
+                "cpu_s": cpu.seconds[method],
+                "gpu_s": gpu.seconds[method],
+                "speed_up": cpu.seconds[method] / gpu.seconds[method],
+            }
+            for method in cpu.index
+        ]
+    table = pd.DataFrame(rows).assign(data="simulated" if args.simulated else "real")
+    show(args, table, table.round(4))
+    return int(not table.agree.all())
+
+
+def _medians(args: Namespace, experiment: str, settings: dict[str, str]) -> pd.DataFrame:
+    """In a process of its own, since TensorFlow chooses its devices once."""
+    import pandas as pd
+
+    line = [sys.executable, "-m", "bearing_tf", "reproduce", *experiment.split(), "--json"]
+    line += ["--seeds", str(args.seeds), *["--simulated"] * args.simulated]
+    done = subprocess.run(line, env=os.environ | settings, capture_output=True, text=True)
+    if done.returncode:
+        raise ValueError(done.stderr.strip().rpartition("\n")[2].removeprefix("bearing-tf: "))
+    rows = pd.DataFrame(json.loads(done.stdout)).set_index("method")
+    return rows.select_dtypes("number").groupby("method").agg(pd.Series.median, skipna=False)
