@@ -4,4 +4,4 @@ Nothing is imported here, so that only the parts that need Keras pay for it. Fro
 `signals`, `datasets`, `fitting`, `layers`, `rul`, `diagnosis`, `experiments`, `plots`, `cli`.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

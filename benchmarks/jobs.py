@@ -109,21 +109,32 @@ def cached_load(size):
     return seconds(lambda: datasets.load_pronostia("1_2", folder), 3), None
 
 
-@job("both stages on case 1", "the paper's schedule, from 2 of its 50 epochs")
+@job("both stages on case 1", "the paper's schedule, whole")
 def train_tr_cnn(size):
     from bearing_tf.experiments import rul
+    from bearing_tf.rul.onset import label_runs
 
     (case,) = rul.load_cases(["2_1"])
     started = time.perf_counter()
-    problem = rul.label_runs(list(case.sources) * size, case.target)
+    problem = label_runs(list(case.sources) * size, case.target)
     rul.tr_cnn(problem)
     ours = time.perf_counter() - started
-    if size > 1:
-        return ours, None
-    one, three = (
-        seconds(lambda n=n: rul.tr_cnn(problem, schedule="paper", epochs=n)) for n in (1, 3)
-    )
-    return ours, one + 49 * (three - one) / 2
+    return ours, None if size > 1 else seconds(lambda: rul.METHODS["tr-cnn-paper"](problem))
+
+
+@job("both stages on case 1, from the waveform", sizes=[1])
+def train_tr_cnn_raw(size):
+    from bearing_tf.experiments import rul
+
+    return rul.compare(rul.load_cases(["2_1"]), ["tr-cnn-raw"], [0]).seconds[0], None
+
+
+@job("each of 13 targets and 5 seeds, through `compare`", sizes=[1])
+def tr_cnn_on_all_targets(size):
+    from bearing_tf.experiments import rul
+
+    cases = rul.load_cases(rul.ALL_TARGETS)
+    return seconds(lambda: rul.compare(cases, ["tr-cnn"])) / 65, None
 
 
 @job("`reproduce rul --case 1 --method tr-cnn`, a seed", sizes=[1])
@@ -173,17 +184,21 @@ def monitor_object(size):
     return seconds(lambda: all(map(monitor.update, stream))), None
 
 
-@job("`monitor` on 2,800 files")
+@job("`monitor` on 2,800 files", "the same under `OTHER_RELEASE`")
 def monitor_command(size):
-    return command("monitor", run_folder(2800 * size), "--json"), None
+    line = "monitor", run_folder(2800 * size), "--json"
+    ours = command(*line)
+    if not (other := os.environ.get("OTHER_RELEASE")):
+        return ours, None
+    os.environ["PYTHONPATH"] = other
+    return ours, command(*line)
 
 
 @job("a CSV of 10 s at 25.6 kHz", "`np.loadtxt`, with no checks")
 def read_csv(size):
     path = logger_file(10 * size)
-    return seconds(lambda: datasets.read_recording(path), 3), seconds(
-        lambda: np.loadtxt(path, delimiter=","), 3
-    )
+    ours = seconds(lambda: datasets.read_recording(path), 9)
+    return ours, seconds(lambda: np.loadtxt(path, delimiter=","), 9)
 
 
 @job("`diagnose` on 10 s at 25.6 kHz", "SciPy's envelope spectrum of one fixed band")

@@ -1,4 +1,4 @@
-"""A notebook in a real browser. It needs `pip install playwright jupyterlab`, and Chromium on PATH."""
+"""A notebook in a real browser. It needs the extra `browser`, and Chromium on PATH."""
 
 import os
 import shutil
@@ -13,6 +13,12 @@ playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PIXELS = """async image => {
+    await image.decode();
+    const canvas = Object.assign(document.createElement("canvas"), {width: 800, height: 300});
+    canvas.getContext("2d").drawImage(image, 0, 0);
+    return canvas.toDataURL();
+}"""
 
 
 @pytest.fixture
@@ -42,21 +48,49 @@ def address(tmp_path):
             server.terminate()
 
 
-def test_run_all_then_a_slider_changes_the_figure(address, tmp_path):
+def run(page, command):
+    page.evaluate("name => jupyterapp.commands.execute(name)", command)
+
+
+def slide_and_see(page, key):
+    """Move a slider to one end, and return its value and the figure that it then draws."""
+    cell = page.locator(".jp-Cell", has_text="course.explore")
+    picture = cell.locator("img.widget-image")
+    before = picture.get_attribute("src")
+    cell.locator(".noUi-handle").press(key)
+    playwright.expect(picture).not_to_have_attribute("src", before, timeout=60_000)
+    return cell.locator(".widget-readout").inner_text(), page.evaluate(
+        PIXELS, picture.element_handle()
+    )
+
+
+def test_a_student_runs_all_answers_wrongly_slides_and_reloads(address):
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=CHROMIUM, args=QUIET).new_page()
-        page.set_default_timeout(120_000)
-        page.set_viewport_size({"width": 1300, "height": 2600})
+        page.set_default_timeout(60_000)
+        page.set_viewport_size({"width": 1300, "height": 9000})  # so that every cell is drawn
         page.goto(address)
         page.get_by_text("01_bearing_signals.ipynb").first.dblclick()
         page.get_by_text("| Idle").wait_for()
-        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-        cell = page.locator(".jp-Cell", has_text="course.explore")
-        page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(5)")
-        picture = cell.locator(".jp-OutputArea img")
-        cell.locator(".noUi-handle").wait_for()
-        before = picture.get_attribute("src")
-        cell.locator(".noUi-base").click(position={"x": 3, "y": 2})
-        playwright.expect(picture).not_to_have_attribute("src", before, timeout=60_000)
-        page.screenshot(path=tmp_path / "after.png")
+        run(page, "notebook:run-all-cells")
+        playwright.expect(page.get_by_text("Not answered yet")).to_have_count(3, timeout=60_000)
+        visible = page.locator(".jp-Notebook").inner_text()
+        assert not [each for each in ("154.3", "1650 / 60", "0.0236", "np.sqrt") if each in visible]
+
+        exercise = page.locator(".jp-Cell", has_text='"01.1")').first
+        for typed, expected in (
+            ('course.check(9258.7, "01.1")', "That is for a minute"),
+            ('course.solution("01.1")', "1650 / 60"),
+        ):
+            exercise.locator(".cm-content").fill(typed)
+            run(page, "notebook:run-cell")
+            exercise.locator(".jp-OutputArea", has_text=expected).wait_for()
         assert not page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count()
+
+        slow = slide_and_see(page, "Home")
+        run(page, "docmanager:save")
+        page.goto(page.url.partition("?")[0])
+        fast = slide_and_see(page, "End")
+        assert fast[0] != slow[0]
+        assert fast[1] != slow[1]
+        assert slide_and_see(page, "Home") == slow

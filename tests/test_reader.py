@@ -424,3 +424,14 @@ def test_manifests_as_people_save_them(tmp_path, content):
     recording = entry.read()
     assert (recording.shaft_rpm, recording.fault, recording.sample_rate_hz) == (1797, "inner", RATE)
     assert recording.orders == pytest.approx(BEARINGS["6205"], abs=1e-3)
+
+
+def test_a_typographic_minus_is_a_minus(tmp_path):
+    values = np.random.default_rng(0).normal(size=1000).round(3)
+    rows = [
+        f"{at / 1000:.3f};{value}".replace("-", "\N{MINUS SIGN}") for at, value in enumerate(values)
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(["time (s);g", *rows]), encoding="utf-8")
+    np.testing.assert_allclose(
+        read_recording(tmp_path / "a.csv").signal, values - values.mean(), atol=1e-6
+    )

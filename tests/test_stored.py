@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from bearing_tf.datasets import make_recording, make_run
 from bearing_tf.diagnosis.classifier import KIND
@@ -17,15 +18,17 @@ from bearing_tf.rul.monitor import FolderMonitor
 STORED = Path(__file__).with_name("stored")
 
 
-def test_a_classifier_of_format_1():
-    model = load_model(STORED / "classifier-1.keras", KIND)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_classifier(version):
+    model = load_model(STORED / f"classifier-{version}.keras", KIND)
     for fault in ("healthy", "outer"):
         assert classify(model, make_recording(fault, seed=5))["label"] == fault
 
 
-def test_a_monitor_and_a_state_of_format_1(tmp_path):
+@pytest.mark.parametrize(("version", "watched"), [(1, 2), (2, 1)])
+def test_a_monitor_and_its_state(version, watched, tmp_path):
     """The state has heard 22 snapshots. Their files are gone, so it cannot learn them again."""
-    state = shutil.copy(STORED / "state-1.sqlite", tmp_path)
+    state = shutil.copy(STORED / f"state-{version}.sqlite", tmp_path)
     with closing(sqlite3.connect(state)) as database, database:
         database.execute(
             "UPDATE monitor SET source = json_set(source, '$.folder', ?)", [str(tmp_path.resolve())]
@@ -33,9 +36,11 @@ def test_a_monitor_and_a_state_of_format_1(tmp_path):
     for number, snapshot in enumerate(make_run(40, 240).snapshots[22:], 22):
         np.save(tmp_path / f"{number}.npy", snapshot)
     rows = FolderMonitor(
-        tmp_path, [0, 1], state=state, model=STORED / "monitor-1.keras", poll_s=0
+        tmp_path, [0, 1], state=state, model=STORED / f"monitor-{version}.keras", poll_s=0
     ).rows()
     reports = [report for _, report in rows]
-    expected = ["learning"] * 20 + ["healthy"] * 5 + ["watch"] * 2 + ["degrading"] * 13
+    expected = (
+        ["learning"] * 20 + ["healthy"] * 5 + ["watch"] * watched + ["degrading"] * (15 - watched)
+    )
     assert [report.state for report in reports] == expected
     assert reports[-1].rul_s is not None

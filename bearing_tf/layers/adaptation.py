@@ -64,15 +64,18 @@ class DANN(keras.layers.Layer):
     learn to fool it, more strongly as training goes on (Ganin et al., 2016).
 
     Args:
-        units: Of the critic's hidden layer.
+        units: Of the critic's hidden layer. A small critic lags behind the features, which then
+            drift away from what the task has taught.
+        strength: The share of the critic's gradient that reaches the features at the end.
 
     Example:
         >>> float(DANN()(np.ones((4, 8)), np.zeros((4, 8)), progress=0.5)) > 0
         True
     """
 
-    def __init__(self, units: int = 32, **kwargs: Any) -> None:
+    def __init__(self, units: int = 256, strength: float = 0.1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.strength = strength
         self.hidden, self.critic = keras.layers.Dense(units, "relu"), keras.layers.Dense(1)
 
     def build(self, source_shape: tuple) -> None:
@@ -80,7 +83,7 @@ class DANN(keras.layers.Layer):
         self.critic.build((None, self.hidden.units))
 
     def call(self, source: Tensor, target: Tensor, progress: Tensor = 1.0) -> Tensor:
-        strength = ops.cast(ops.tanh(5.0 * progress), source.dtype)
+        strength = ops.cast(self.strength * ops.tanh(5.0 * progress), source.dtype)
         of_source, of_target = (
             self.critic(self.hidden(reverse_gradient(batch, strength)))
             for batch in (source, target)

@@ -1,4 +1,4 @@
-"""One look for every figure, in Okabe and Ito's colours, which the colour-blind can tell apart."""
+"""One look for every figure, in colours, mostly Okabe and Ito's, that the colour-blind can tell apart."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-SKY, PURPLE, YELLOW, GREY = "#56B4E9", "#CC79A7", "#F0E442", "#888888"
+SKY, PURPLE, WINE, GREY = "#56B4E9", "#CC79A7", "#661100", "#888888"
 
 _NAMES = {
     RED: ("tr-cnn", "elastic-net-lstm", "degrading", "outer"),
@@ -15,7 +15,7 @@ _NAMES = {
     ORANGE: ("hi", "gru", "rank", "target", "watch", "three-sigma"),
     GREEN: ("svr", "monitor", "bi-lstm", "no-tempering", "inner"),
     PURPLE: ("clock", "plain-features", "ball"),
-    "#661100": ("bn-lstm",),
+    WINE: ("bn-lstm",),
     SKY: ("no-mmd", "learning"),
     "black": ("truth", "no-data"),
 }

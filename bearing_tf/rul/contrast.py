@@ -78,6 +78,6 @@ def training_examples(
     fault = rng.choice(np.concatenate(extra_power), count)
     least_share = FAINTEST / np.maximum(np.median(fault, axis=(1, 2)), FAINTEST)
     share = labels * least_share ** rng.random(count)  # log-uniform from the least up to 1
-    by_channel = rng.lognormal(0, 0.5, (count, 1, fault.shape[-1]))  # one may hear it better
+    by_channel = rng.lognormal(0, 0.5, (count, 1, fault.shape[-1]))  # sensors differ in gain
     examples = np.log(np.exp(background) + share[:, None, None] * by_channel * fault)
     return examples.astype(np.float32), labels.astype(np.float32)

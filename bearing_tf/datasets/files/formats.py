@@ -53,7 +53,7 @@ def read_table(path: Path) -> Table:
             except (TooLarge, ModuleNotFoundError, instruments.NoWaveform) as error:
                 raise ValueError(str(error)) from None
             except Exception as error:  # these libraries raise many kinds for a damaged file
-                if isinstance(error, OSError) and error.errno:  # and not of its content
+                if isinstance(error, OSError) and error.errno:  # a failure to read, not bad content
                     raise
                 raise ValueError(f"is a truncated or damaged {name} file ({error})") from None
     return read_text(path)

@@ -160,8 +160,9 @@ def _open(source: Any) -> tuple[Table, Choice]:
         frame = pd.DataFrame(source)
         if not isinstance(frame.index, pd.RangeIndex):
             frame = frame.assign(**{str(frame.index.name or "time"): frame.index})
-        # `values` gives times with a zone as plain UTC, where `to_numpy` gives objects.
-        return Table({str(name): np.asarray(frame[name].values) for name in frame}), None
+        zoned = frame.select_dtypes("datetimetz")  # `to_numpy` would give objects for these
+        plain = dict(frame.items()) | {name: zoned[name].dt.tz_convert(None) for name in zoned}
+        return Table({str(name): each.to_numpy() for name, each in plain.items()}), None
     if isinstance(source, np.ma.MaskedArray):
         source = np.ma.filled(source.astype(float), np.nan)
     if not isinstance(source, str | os.PathLike):

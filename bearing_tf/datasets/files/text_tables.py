@@ -27,6 +27,7 @@ _STATED_RATE = re.compile(
     r"[\])\s:=,;\"]+(\d+(?:[.,]\d+)?)\W*(k?hz)?\W*$",
     re.IGNORECASE,
 )
+_MINUS = "\N{MINUS SIGN}"  # as Nordic number formats write it
 _DECIMAL = re.compile(r"[-+]?\d*[.,]\d")
 
 
@@ -42,8 +43,9 @@ def read_text(source: Path | bytes) -> Table:
     """The table in a text file. Its columns are named by number if there is no header."""
     with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
         head = file.read(HEAD_BYTES + 2)
-        if encoding_of(head).startswith("utf_16") or b"\n" not in head:
-            source = as_text(head + file.read()).replace("\r\n", "\n").replace("\r", "\n").encode()
+        if encoding_of(head).startswith("utf_16") or b"\n" not in head or _MINUS.encode() in head:
+            whole = as_text(head + file.read()).replace(_MINUS, "-")
+            source = whole.replace("\r\n", "\n").replace("\r", "\n").encode()
             head = source[: HEAD_BYTES + 2]
     text, is_whole = as_text(head), len(head) <= HEAD_BYTES
     # Most preambles are short, and a long look costs as much as a small file's numbers.
@@ -54,7 +56,10 @@ def read_text(source: Path | bytes) -> Table:
     skip, separator, numeric, comma, preamble = layout
     above = [fields_of(line.lstrip("#% "), separator) for line in preamble[-3:]]
     if above and _is_bad_row(above, numeric):
-        raise ValueError(f"has a first row that is not all numbers: {preamble[-1][:60]!r}")
+        raise ValueError(
+            "has a first row and a later one that differ in which cells are numbers: "
+            f"{preamble[-1][:60]!r} and {text.splitlines()[skip][:60]!r}"
+        )
     table = Table({})
     columns = parse_rows(source, separator, numeric, skip=skip, decimal_comma=comma)
     for name, values in zip(_names(above, len(numeric)), columns, strict=True):

@@ -146,7 +146,7 @@ def _written_first(paths: list[Path]) -> int | None:
 def _check_no_ring(paths: list[Path]) -> None:
     first = _written_first(paths) or 0
     names = [path.name for path in paths[first:] + paths[:first]]
-    if 2 <= first <= len(paths) - 2 and names != sorted(names):  # a copy goes by the alphabet
+    if 2 <= first <= len(paths) - 2 and names != sorted(names):  # copying writes in name order
         raise ValueError(
             f"{paths[0]} to {paths[first - 1].name} were written after {paths[-1].name}, as in a "
             "ring buffer, so the names do not tell the order. Put the time in each name."

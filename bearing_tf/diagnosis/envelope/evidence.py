@@ -152,7 +152,7 @@ class _Lines:
         self.best, self.flat, self.loud = depth.max(axis=0), depth[-2], depth[-1]
         prominence = (analysis.power / analysis.floor).max(axis=0) / analysis.threshold
         self.prominence = np.log(prominence.clip(0.5))
-        # A ball's defect and a drifting speed give humps, which no single line does justice to.
+        # A ball's defect and a drifting speed give broad peaks, which one line would understate.
         total = np.cumsum(analysis.power - 1.5 * analysis.floor, axis=1)
         half = LINES_PER_ORDER // 8
         humps = (total[:, 2 * half :] - total[:, : -2 * half]).max(axis=0) / 2.4

@@ -85,7 +85,7 @@ class Channel:
         level_db = loudness_db(signature) - loudness_db(way.best)
         heard = f"{level_db:+.1f} dB, fault probability {(1 + math.tanh(log_odds / 2)) / 2:.2f}"
         if reading.clipped and level_db > 2 * SAME_DB:
-            # Clipping hides the impacts from the network. Outgrowing the sensor is evidence too.
+            # Clipping hides impacts from the network, so clipping at a raised level is evidence.
             log_odds = max(log_odds, self.alarm.slack + self.alarm.limit / 2.5)
             heard += ", and the sensor is clipping"
         if log_odds > 0:
@@ -93,7 +93,7 @@ class Channel:
         if self.alarm.update(log_odds):
             what = "new signs of damage" if log_odds > self.alarm.slack else "the alarm stands"
             return Verdict("degrading", f"{what}: {heard}", level_db, contrast)
-        # What is likelier faulty than not is never learned, even if it adds nothing to the sum.
+        # A snapshot with positive log odds is never learned, even if it adds nothing to the sum.
         suspect = self.alarm.total or log_odds > 0
         if reading.clipped:
             return clipped._replace(contrast=contrast if suspect else None)
@@ -131,7 +131,7 @@ class Channel:
                 self._try_out(signature)
             self.strayed = self.heard
         elif not self.wear.raised or detector(signature - way.best) < 0:
-            way.learn(signature)  # but not once it is worn, or slow wear would never raise an alarm
+            way.learn(signature)  # a worn reference is frozen, so that wear can raise the alarm
         if self.heard % REFRESH == 0:
             self.wear.update(float(detector(way.recent - way.best)))
         if self.wear.raised:

@@ -113,7 +113,7 @@ def detector_examples(
     normal = [_without_bursts(life.contrasts[rows]) for life, rows in zip(lives, calm, strict=True)]
     healthy = [life.heard[rows] for life, rows in zip(lives, calm, strict=True)]
     pool = np.concatenate(normal).reshape(-1, BANDS, 3)
-    oddness = np.mean(pool**2, axis=(1, 2), dtype=float) ** 0.6  # knocks are rare, and hard
+    oddness = np.mean(pool**2, axis=(1, 2), dtype=float) ** 0.6  # draws rare knocks more often
     usual = [np.median(each[: len(each) // 2 + 1], axis=0) for each in healthy]
     stopped = signatures(rng.normal(size=(32, *lives[0].run.snapshots.shape[1:]))).mean(axis=0)
     started = draw([each[: len(each) // 2 + 1] for each in healthy], 2) - stopped[0]
@@ -139,13 +139,13 @@ def detector_examples(
 
     faulty = np.concatenate(
         [
-            draw([_audible(life.faulty[:6]) for life in lives], 3),  # the start matters most
+            draw([_audible(life.faulty[:6]) for life in lives], 3),  # early detection needs these
             draw([_audible(life.faulty) for life in lives], 2),
             draw([life.clipped[len(life.clipped) // 2 :] for life in lives], 1),
             rng.choice(simulated_faulty, 2 * share),
         ]
     )
-    # Other bearings fail in between ours, and more faintly or harder.
+    # Blend and rescale the faults, to cover bearings that fail otherwise than these.
     blend = rng.uniform(-0.2, 0.5, (len(faulty), 1, 1)).clip(0)
     faulty += blend * (rng.permutation(faulty) - faulty)
     faulty *= rng.uniform(0.75, 1.4, (len(faulty), 1, 1))

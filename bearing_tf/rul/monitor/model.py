@@ -142,7 +142,7 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
         network.set_weights(trainee.get_weights())
         return network
 
-    # The test is chosen on lives that a network has not heard, since it is surer of the others.
+    # The test is chosen on held-out lives, since the log odds on training lives are too large.
     networks, evidence = [train(lives)], []
     for fold in range(_FOLDS):
         networks.append(train([life for at, life in enumerate(lives) if at % _FOLDS != fold]))

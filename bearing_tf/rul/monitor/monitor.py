@@ -69,7 +69,7 @@ class _Progress:
 
 
 class Monitor:
-    """Follows one machine, each channel apart; the worst speaks.
+    """Follows one machine, each channel apart, and reports the worst channel's state.
 
     A report depends only on the snapshots given up to it.
 
@@ -190,7 +190,7 @@ class Monitor:
             if not all(each.learning for each in self._channels):
                 return f"its shape is {measured.shape}, but earlier ones had {tuple(usual)}"
             progress.pooled = False
-            progress.shape, self._channels = [samples, count], []  # the first may be the odd ones
+            progress.shape, self._channels = [samples, count], []  # learn again in this shape
         if not self._channels:
             test, vouched = self._facts["test"], bool(self.healthy)
             self._channels = [

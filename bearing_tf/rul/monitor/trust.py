@@ -71,7 +71,7 @@ def measure(snapshots: Sequence[np.ndarray], sample_rate_hz: float) -> list[Meas
 
 def hum_share(signal: np.ndarray, sample_rate_hz: float) -> float:
     """The share of the power that sines at multiples of 50 Hz, or of 60 Hz, explain."""
-    signal = signal[: max(MIN_SAMPLES, int(sample_rate_hz / 2))]  # the mains drifts over longer
+    signal = signal[: max(MIN_SAMPLES, int(sample_rate_hz / 2))]  # the mains' phase holds for 0.5 s
     angles = 2 * np.pi * np.outer(np.arange(len(signal)) / sample_rate_hz, _HARMONICS)
     shares = []
     for hertz in _MAINS_HZ:

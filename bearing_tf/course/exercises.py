@@ -1,0 +1,143 @@
+"""Check a student's answer, give a hint, or show the worked solution."""
+
+import copy
+import re
+import sys
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bearing_tf.course.claims import under_nbval
+from bearing_tf.course.key import KEY, Code, Number, Word
+
+RIGHT = "Right."
+
+
+def check(answer: Any, exercise: str) -> None:
+    """Say whether an answer is right, or else give a hint. It never raises for a wrong one.
+
+    Under nbval, the worked solution is run among the notebook's variables, and must be right.
+
+    Args:
+        answer: A number, text such as `"2.4%"`, or the student's function.
+        exercise: Its number, such as `"04.1"`.
+    """
+    if under_nbval():
+        worked = judge(run_solution(exercise, sys._getframe(1).f_globals), exercise)
+        if worked != RIGHT:
+            raise AssertionError(f"The solution of {exercise} is wrong: {worked}")
+    said = judge(answer, exercise)
+    print(
+        said if said == RIGHT else f'{said}\nTo see it worked, run course.solution("{exercise}").'
+    )
+
+
+def solution(exercise: str) -> None:
+    """Show an exercise's worked solution."""
+    from IPython.display import Markdown, display
+
+    display(Markdown(_worked(exercise)))
+
+
+def run_solution(exercise: str, variables: dict[str, Any]) -> Any:
+    """The `answer` that the worked solution arrives at. The variables are left as they were."""
+    scope = dict(variables)
+    exec(_worked(exercise).split("```")[1].removeprefix("python"), scope)
+    return scope[getattr(KEY[exercise], "name", "answer")]
+
+
+def _worked(exercise: str) -> str:
+    if exercise not in KEY:
+        raise ValueError(
+            f'There is no exercise {exercise!r}; give its number as text, like "04.1".'
+        )
+    text = Path(__file__).with_name("solutions.md").read_text(encoding="utf-8")
+    return text.partition(f"## {exercise}\n")[2].partition("\n## ")[0]
+
+
+def judge(answer: Any, exercise: str) -> str:
+    """`RIGHT`, or what to tell the student."""
+    key = KEY[exercise]
+    if answer is None or answer is Ellipsis:
+        return "Not answered yet: replace None, and run this cell again."
+    if isinstance(key, Code):
+        return _judge_code(answer, key)
+    if isinstance(key, Word):
+        named = [word for word in (key.word, *key.slips) if word in str(answer).lower()]
+        if named == [key.word]:
+            return RIGHT
+        return f"Not yet. {key.slips[named[0]] if len(named) == 1 else key.hint}"
+    return _judge_number(answer, key)
+
+
+def _judge_number(answer: Any, key: Number) -> str:
+    try:
+        readings = _readings(answer, key.share)
+    except (ValueError, TypeError, ArithmeticError):
+        return 'This needs one number, such as 0.25, "25%" or "1/4".'
+
+    def matches(value: float, exactly: bool) -> bool:
+        rooms = (1e-9 if exactly else max(room, 1e-3 * abs(value)) for _, room in readings)
+        return any(abs(a - value) <= room for (a, _), room in zip(readings, rooms, strict=True))
+
+    if matches(key.value, isinstance(key.value, int)):
+        return RIGHT
+    for value, hint in key.slips.items():
+        if matches(value, False):
+            return f"Not yet. {hint}"
+    if not isinstance(key.value, int) and abs(readings[0][0] / key.value - 1) < 0.2:
+        return f"Close. Give at least two significant digits, rightly rounded. {key.hint}"
+    return f"Not yet. {key.hint}"
+
+
+def _readings(answer: Any, share: bool) -> list[tuple[float, float]]:
+    """What the answer may mean, each with the error that its rounding allows."""
+    text = str(answer if isinstance(answer, str) else float(np.asarray(answer).item())).strip()
+    found = re.fullmatch(r"([-+]?[\d.,/]+(?:e[-+]?\d+)?)\s*(%|[a-z ]*)", text.lower())
+    if not found:
+        raise ValueError(text)
+    digits = found[1].replace(",", ".")
+    if "/" in digits:
+        value, room = float(Fraction(digits)), 0.0
+    else:
+        written = Decimal(digits).normalize()
+        last_place = min(
+            int(written.as_tuple().exponent), written.adjusted() - 1
+        )  # two digits or more
+        value, room = float(written), 0.5001 * 10.0**last_place if written else 0.0
+    if found[2].startswith(("%", "per")):
+        return [(value / 100, room / 100)]
+    return [(value, room)] + [(value / 100, room / 100)] * (share and value > 1)
+
+
+def _judge_code(function: Any, key: Code) -> str:
+    if not callable(function):
+        return f"Give the function itself, `{key.name}`, with no brackets after it."
+    for number, (arguments, expected) in enumerate(key.cases):
+        shown = [each.tolist() if isinstance(each, np.ndarray) else each for each in arguments]
+        call = f"{key.name}({', '.join(map(repr, shown))})"
+        try:
+            result = function(*copy.deepcopy(arguments))
+        except Exception as error:
+            return f"Not yet. {call} stopped with {type(error).__name__}: {error}. {key.hint}"
+        if result is None:
+            return "Not answered yet: make the function return its result, and run this cell again."
+        if not _same(result, expected):
+            slips = (hint for wrong, hint in key.slips if number == 0 and _same(result, wrong))
+            return f"Not yet. {call} gave {result}. {next(slips, key.hint)}"
+    return RIGHT
+
+
+def _same(result: Any, expected: Any) -> bool:
+    try:
+        if isinstance(expected, tuple):
+            return len(result) == len(expected) and all(map(_same, result, expected))
+        if isinstance(expected, str):
+            return bool(result == expected)
+        values = np.asarray(result, float)
+        return values.shape == np.shape(expected) and np.allclose(values, expected, atol=2e-3)
+    except (ValueError, TypeError):
+        return False

@@ -1,0 +1,61 @@
+"""Notebooks run to the end with other settings. This is slow, so `--simulated` leaves it out."""
+
+import json
+import os
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+from bearing_tf.storage import data_folder
+
+pytestmark = pytest.mark.skipif(os.environ["BEARING_TF_SIMULATED"] == "1", reason="needs real data")
+
+
+@pytest.fixture(autouse=True)
+def own_folders():
+    """These tests do use the user's data."""
+
+
+def shown_with(number, settings, folder):
+    path = next(Path(__file__).parents[1].glob(f"notebooks/{number}*.ipynb"))
+    notebook = nbformat.read(path, 4)
+    (cell,) = (each for each in notebook.cells if "parameters" in each.metadata.get("tags", []))
+    cell.source += f"\n{settings}"
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
+    outputs = [output for each in notebook.cells for output in each.get("outputs", [])]
+    shown = json.dumps([each.get("text") or each["data"].get("text/plain") for each in outputs])
+    assert "retracing" not in shown
+    return shown
+
+
+@pytest.mark.parametrize(
+    ("number", "settings", "differs"),
+    [
+        ("04", "bearing = '1_4'; lambdas['adaptation'] = 0", True),
+        ("05", "seed = 42; bearing = '2_3'", True),
+        ("06", "load_hp = 3; trap_scale = 1 / 1200", True),
+        ("08", "held_out_hp = 0; held_out = ['outer 0.007']", None),
+        ("09", "bearing = '1_3'", True),
+    ],
+)
+def test_other_settings_run_to_the_end(number, settings, differs, tmp_path):
+    shown = shown_with(number, settings, tmp_path)
+    assert differs in (None, "differs from the text" in shown)
+
+
+def test_notebook_10_on_mfpt_as_a_readers_own_files(tmp_path, monkeypatch):
+    files = sorted((data_folder() / "mfpt").rglob("*.mat"))
+    rows = [f"{path},{path.name[:5].lower()}" for path in files[1:]]
+    (tmp_path / "mine.csv").write_text("\n".join(["file,label", *rows]))
+    monkeypatch.setenv("BEARING_TF_DATA", str(tmp_path / "none"))
+    settings = (
+        f"path = {str(files[0])!r}; manifest = 'mine.csv'; shaft_rpm = 1500\n"
+        "orders = FaultOrders(3.245, 4.755, 2.5564, 0.4056)"
+    )
+    shown = shown_with("10", settings, tmp_path)
+    assert "inner: Impacts repeat" in shown
+    assert "'label': 'inner'" in shown
+    assert "SIMULATED" not in shown
+    assert (tmp_path / "mine.keras").exists()
