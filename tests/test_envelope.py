@@ -42,10 +42,12 @@ def test_the_envelope_spectrum_matches_scipy():
 @given(order=st.floats(2, 6), depth=st.floats(0.4, 0.9), seconds=st.integers(2, 5))
 def test_the_depth_of_a_known_modulation(order, depth, seconds):
     swell = np.sqrt(1 + depth * np.cos(2 * np.pi * order * 30 * TIMES_S))
-    found = analyse((swell * NOISE)[: 12_000 * seconds], 12_000, 30, 20)
-    assert found.orders[found.power[-2].argmax()] == pytest.approx(order, abs=0.02)
-    narrowing = 1 - order * 30 / np.ptp(found.bands_hz[0])  # a band shows fast swells less
-    assert np.sqrt(found.power[-2].max()) == pytest.approx(depth * narrowing, rel=0.15)
+    noises = np.random.default_rng(0).normal(size=(8, 60_000))  # one draw scatters by 5%
+    found = [analyse(each[: 12_000 * seconds], 12_000, 30, 20) for each in swell * noises]
+    powers = np.array([each.power[-2] for each in found])
+    assert found[0].orders[powers.argmax(axis=1)] == pytest.approx(order, abs=0.02)
+    narrowing = 1 - order * 30 / np.ptp(found[0].bands_hz[0])  # a band shows fast swells less
+    assert np.sqrt(powers.max(axis=1)).mean() == pytest.approx(depth * narrowing, rel=0.15)
 
 
 def test_noise_has_almost_no_significant_lines():

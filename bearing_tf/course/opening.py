@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Callable
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from bearing_tf.runtime import describe_device, prepare_tensorflow
 from bearing_tf.storage import data_folder
 
 # The size of each download, and a quick load that fails if the data set is absent.
-_DATA_SETS = {
+_DATA_SETS: dict[str, tuple[str, Callable[[], object]]] = {
     "pronostia": ("1.2 GB", lambda: datasets.load_pronostia("1_2")),
     "cwru": ("150 MB", datasets.load_cwru),
     "hit_sm": ("73 MB", lambda: datasets.load_hit_sm("self_built")),
