@@ -88,7 +88,8 @@ class Channel:
             # Clipping hides impacts from the network, so clipping at a raised level is evidence.
             log_odds = max(log_odds, self.alarm.slack + self.alarm.limit / 2.5)
             heard += ", and the sensor is clipping"
-        if log_odds > 0:
+        # Amid a steady new sound, one weak sign is no reason to begin learning it again.
+        if log_odds > (self.alarm.slack if self.strayed == self.heard - 1 else 0):
             self.ways.forget_trials()
         if self.alarm.update(log_odds):
             what = "new signs of damage" if log_odds > self.alarm.slack else "the alarm stands"
