@@ -13,8 +13,9 @@ from bearing_tf.datasets import Rig, make_recording
 from bearing_tf.diagnosis.adaptation import adapt, domain_distance, reestimate_statistics
 from bearing_tf.diagnosis.classifier import KIND, Settings, classes_of, evaluate, predict_proba
 from bearing_tf.diagnosis.copies import find_copies
+from bearing_tf.diagnosis.familiarity import Known
 from bearing_tf.diagnosis.frames import to_frames
-from bearing_tf.diagnosis.own_data import classify, sklearn_classifier, train_on
+from bearing_tf.diagnosis.own_data import _checked, classify, sklearn_classifier, train_on
 from bearing_tf.diagnosis.splits import Cut, cut_windows, split_in_time
 from bearing_tf.diagnosis.training import fine_tune, train_classifier
 from bearing_tf.layers import coral
@@ -233,3 +234,12 @@ def test_fine_tune_on_new_classes_then_classify(model, command, tmp_path):
         "classify", tmp_path / "unknown.npy", "--model", tmp_path / "new.keras", *new
     )
     assert json.loads(out)[0]["label"] == "worn"
+
+
+def test_a_familiar_sound_alone_never_overrules_the_network_with_health():
+    profile = tuple(np.arange(20.0))
+    known, heard = [Known("healthy", profile, "unsure")], Known(None, profile, "unsure")
+    assert [_checked(each, heard, known) for each in ("inner", "healthy")] == [None, "healthy"]
+    known.append(Known("healthy", profile, "healthy"))
+    assert _checked("inner", heard, known) is None
+    assert _checked("inner", heard, [*known, Known("ball", profile, "unsure")]) == "ball"

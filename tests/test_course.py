@@ -58,12 +58,16 @@ def test_the_form_of_a_notebook(path):
         ),
         ("01.1", [154, 150, "154.3 Hz"], [155, 200, float("nan"), float("inf"), "1/0", print]),
         ("00.1", [0.7, 70, "70%"], [1, 0.3, True, "", {}]),
-        ("10.2", ["outer", "The OUTER race"], ["inner", "inner or outer", 3.584]),
+        ("10.2", ["outer", "The OUTER race", "BPFO"], ["inner", "inner or outer", 3.584]),
     ],
 )
 def test_answers_as_students_write_them(exercise, right, wrong):
     assert [judge(each, exercise) for each in right] == [RIGHT] * len(right)
     assert RIGHT not in [judge(each, exercise) for each in wrong]
+
+
+def test_only_rounding_is_blamed_on_rounding():
+    assert ["digits" in judge(each, "01.1") for each in (200, 168.3)] == [True, False]
 
 
 @pytest.mark.parametrize("exercise", KEY)

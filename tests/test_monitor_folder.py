@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -204,3 +205,40 @@ def test_an_alarm_names_its_fault_and_the_plot_has_dates(command, tmp_path):
         ("healthy", None),
     ]
     assert "<!-- date -->" in (tmp_path / "life.svg").read_text()
+
+
+def test_a_file_that_never_opens_does_not_hide_the_failure_after_it(tmp_path, monkeypatch):
+    folder, really_open = replace(write(tmp_path / "run", FAILING), state=tmp_path / "s"), Path.open
+
+    def guarded(path, *args, **options):
+        if path.name == "30.npy":
+            raise PermissionError(13, "in use", str(path))
+        return really_open(path, *args, **options)
+
+    monkeypatch.setattr(Path, "open", guarded)
+    monkeypatch.setattr("bearing_tf.rul.monitor.folder._PATIENCE", 3)
+    said = [report.state for _, report in folder.rows()]
+    assert (len(said), said[30], said[-1]) == (100, "no-data", "degrading")
+
+
+def test_a_file_dated_weeks_ahead_is_named_once_it_shuts_others_out(tmp_path):
+    folder = replace(write(tmp_path / "run", []), state=tmp_path / "state")
+    for day, snapshot in zip([*range(1, 7), 28], HEALTHY, strict=False):
+        np.save(tmp_path / f"run/2024-03-{day:02d}.npy", snapshot)
+    assert len(list(replace(folder).rows())) == 7
+    for day in (7, 8, 9):
+        np.save(tmp_path / f"run/2024-03-{day:02d}.npy", FAILING[-day])
+    for _ in ("with the file", "and without"):
+        with pytest.raises(ValueError, match=r"03-28\.npy has been read.*new state"):
+            list(replace(folder).rows())
+        (tmp_path / "run/2024-03-28.npy").unlink(missing_ok=True)
+
+
+def test_a_logger_that_repeats_itself_or_changes_its_rate_is_not_healthy(tmp_path):
+    for number, at in enumerate([*range(25), 24, 24, 25, 26]):
+        content = {"x": HEALTHY[at, :, 0], "fs": 5000 if at == 25 else 25_600}
+        scipy.io.savemat(tmp_path / f"{number}.mat", content)
+    said = [report for _, report in FolderMonitor(tmp_path, model=MODEL).rows()]
+    assert [each.state for each in said[24:]] == ["healthy", *["no-data"] * 3, "healthy"]
+    assert "repeats" in said[26].evidence
+    assert "sampled at 5000 Hz" in said[27].evidence

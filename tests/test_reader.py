@@ -435,3 +435,61 @@ def test_a_typographic_minus_is_a_minus(tmp_path):
     np.testing.assert_allclose(
         read_recording(tmp_path / "a.csv").signal, values - values.mean(), atol=1e-6
     )
+
+
+def test_a_header_between_spaces_never_names_the_wrong_column(tmp_path):
+    rows = text(T, X, Y, separator=" ")
+    (tmp_path / "a.txt").write_text("Time (s) DE [g] FE (g)\n" + rows)
+    assert_reads(tmp_path / "a.txt", column="DE")
+    (tmp_path / "a.txt").write_text("Time DE FE\n(s) (g) (g)\n" + rows)
+    assert read_recording(tmp_path / "a.txt", column="DE").unit == "g"
+    (tmp_path / "a.txt").write_text("Time Drive End Fan End\n" + rows)
+    with pytest.raises(ValueError, match="choose from 1, 2"):
+        read_recording(tmp_path / "a.txt", column="End")
+
+
+@pytest.mark.parametrize(("name", "value"), [("drive_end", 0), ("drive end (g)", 5)])
+def test_a_dead_sensor_is_not_passed_over(name, value):
+    with pytest.raises(ValueError, match="several channels"):
+        read_recording(pd.DataFrame({"t (s)": T, name: value, "fan_end": X}))
+
+
+@pytest.mark.parametrize("name", ["Time (hh:mm:ss.ms)", "timestamp_ms"])
+def test_clock_times_are_seconds_whatever_their_name(name):
+    assert_reads(pd.DataFrame({name: pd.Timestamp("2024-01-01") + pd.to_timedelta(T, "s"), "a": X}))
+
+
+@pytest.mark.parametrize("mark", ",.")
+@pytest.mark.parametrize("counts", [320 * X, 5000 * X, 2048 + 400 * X])
+def test_grouped_thousands_are_not_read_as_decimals(tmp_path, mark, counts):
+    cells = (f"{at}\t{each:,.0f}\n".replace(",", mark) for at, each in enumerate(counts))
+    (tmp_path / "a.txt").write_text("".join(cells))
+    with pytest.raises(ValueError, match="group thousands"):
+        read_recording(tmp_path / "a.txt", sample_rate_hz=RATE)
+    (tmp_path / "a.txt").write_text(text(T, 200 * X, form="%.6f", separator=";").replace(".", mark))
+    assert read_recording(tmp_path / "a.txt").signal.std() == pytest.approx(200 * X.std())
+
+
+def test_a_wav_with_a_comment_before_its_samples(tmp_path):
+    scipy.io.wavfile.write(tmp_path / "a.wav", RATE, X.astype(np.float32))
+    plain, note = (tmp_path / "a.wav").read_bytes(), b"LIST\x11\0\0\0INFOdata from P3.\0"
+    size = (len(plain) + len(note) - 8).to_bytes(4, "little")
+    (tmp_path / "a.wav").write_bytes(b"RIFF" + size + b"WAVE" + note + plain[12:])
+    assert_reads(tmp_path / "a.wav")
+
+
+def test_a_labview_unit_belongs_to_the_column_below_it(tmp_path):
+    (tmp_path / "a.lvm").write_text(
+        "LabVIEW Measurement\t\nSeparator\tTab\nDecimal_Separator\t.\nX_Columns\tOne\n"
+        "***End_of_Header***\t\n\t\nChannels\t2\t\t\nY_Unit_Label\t\tg\t\n"
+        "***End_of_Header***\t\t\t\nX_Value\tRaw\tAccel\tComment\n" + text(T, Y, X, separator="\t")
+    )
+    assert [read_recording(tmp_path / "a.lvm", column=at).unit for at in (1, 2)] == [None, "g"]
+
+
+def test_a_snapshot_at_another_rate_is_named(tmp_path):
+    for number, rate_hz in enumerate([RATE, RATE, 4 * RATE]):
+        scipy.io.savemat(tmp_path / f"{number}.mat", {"x": X, "fs": rate_hz})
+    run = load_run(tmp_path, interval_s=10)
+    assert len(run) == 2
+    assert "2.mat is sampled at 51200 Hz" in run.problems[0]

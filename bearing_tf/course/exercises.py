@@ -14,6 +14,7 @@ from bearing_tf.course.claims import under_nbval
 from bearing_tf.course.key import KEY, Code, Number, Word
 
 RIGHT = "Right."
+_ACRONYMS = {"bpfo": "outer", "bpfi": "inner", "bsf": "ball"}
 
 
 def check(answer: Any, exercise: str) -> None:
@@ -66,7 +67,10 @@ def judge(answer: Any, exercise: str) -> str:
     if isinstance(key, Code):
         return _judge_code(answer, key)
     if isinstance(key, Word):
-        named = [word for word in (key.word, *key.slips) if word in str(answer).lower()]
+        text = str(answer).lower()
+        for acronym, word in _ACRONYMS.items():
+            text = text.replace(acronym, word)
+        named = [word for word in (key.word, *key.slips) if word in text]
         if named == [key.word]:
             return RIGHT
         return f"Not yet. {key.slips[named[0]] if len(named) == 1 else key.hint}"
@@ -88,8 +92,8 @@ def _judge_number(answer: Any, key: Number) -> str:
     for value, hint in key.slips.items():
         if matches(value, False):
             return f"Not yet. {hint}"
-    if not isinstance(key.value, int) and abs(readings[0][0] / key.value - 1) < 0.2:
-        return f"Close. Give at least two significant digits, rightly rounded. {key.hint}"
+    if not isinstance(key.value, int) and float(f"{key.value:.1g}") in dict(readings):
+        return "Close. Give at least two significant digits."
     return f"Not yet. {key.hint}"
 
 

@@ -179,9 +179,14 @@ def _checked(likeliest: str, heard: Known, known: Sequence[Known]) -> str | None
     if heard.verdict in multimode(each for each in verdicts if each != "unsure"):
         return likeliest
     # An envelope drops the timbre, which tells known bearings apart where they have no rhythm.
+    # In doubt it may overrule the network only with a class that is known not to be the healthy one.
+    healthy = {each.label for each in known if each.verdict == "healthy"}
     for each in similar:
-        if each.verdict == heard.verdict or (each.label == likeliest and heard.verdict == "unsure"):
-            return each.label or likeliest
+        label, in_doubt = each.label or likeliest, heard.verdict == "unsure"
+        if in_doubt and label != likeliest and (label in healthy or not healthy):
+            continue
+        if each.verdict == heard.verdict or (in_doubt and each.label == likeliest):
+            return label
     return None
 
 

@@ -67,7 +67,9 @@ def plot_classes(points: np.ndarray, labels: np.ndarray, ax: Axes | None = None)
         marker: Any = "o^sD"[sizes.index(size) % 4] if size else "*"
         ax.scatter(x, y, 30, colour(fault), marker=marker, edgecolors="white", linewidths=0.4)
         backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1}
-        place: Any = {"xytext": (0, 9), "textcoords": "offset points", "ha": "center"}
+        # Each fault's name has its own height, so that those of mixed clusters stay apart.
+        height = {"outer": 22, "ball": -16}.get(fault, 10)
+        place: Any = {"xytext": (0, height), "textcoords": "offset points", "ha": "center"}
         ax.annotate(label, (np.median(x), np.median(y)), fontsize=8, bbox=backing, **place)
     ax.margins(0.1)
     ax.set(xlabel="map axis 1 (no unit)", ylabel="map axis 2 (no unit)")

@@ -38,8 +38,8 @@ def plot_network(network: Any, ax: Axes | None = None) -> Axes:
         box(len(trunk) + 1.3, y, text, RED, *last)
     ax.text(
         len(trunk) / 2 + 0.5,
-        -0.6,
-        "the same weights for both: regularization",
+        -0.85,
+        "Both domains pass through the same weights.\nThe size of all weights: regularization",
         ha="center",
         fontsize=9,
     )

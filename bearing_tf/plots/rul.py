@@ -37,7 +37,7 @@ def plot_rul(
     shown = run.times_s >= start_s
     lines = {"truth": relative_rul(run, true_onset_s), **predictions}
     for name, values in lines.items():
-        main = name in ("truth", "tr-cnn", "monitor")
+        main = len(lines) <= 3 or name in ("truth", "tr-cnn", "monitor")
         ax.plot(
             run.times_s[shown],
             values[shown],
@@ -55,7 +55,7 @@ def plot_rul(
 def plot_features(
     source: np.ndarray, target: np.ndarray, title: str = "", ax: Axes | None = None
 ) -> Axes:
-    """Two sets of features, along the two directions in which they vary most.
+    """Two sets of features, along the two directions in which they vary most if they have more.
 
     Args:
         source, target: Shape `(examples, features)`.
@@ -68,10 +68,12 @@ def plot_features(
     ax = axes_or_new(ax)
     from sklearn.decomposition import PCA  # slow to import
 
+    is_flat = source.shape[1] == 2
     components = PCA(2, svd_solver="full").fit(np.concatenate([source, target]))
-    for name, features, marker in (("source", source, "o"), ("target", target, "^")):
-        x, y = components.transform(features).T
-        ax.scatter(x, y, 14, colour(name), marker=marker, alpha=0.7, label=name, linewidths=0)
-    ax.set(xlabel="first component (no unit)", ylabel="second component (no unit)", title=title)
+    for name, features, marker, edge in (("source", source, "o", 0), ("target", target, "^", 0.3)):
+        x, y = (features if is_flat else components.transform(features)).T
+        ax.scatter(x, y, 20, colour(name), marker, alpha=0.8, label=name, lw=edge, ec="black")
+    axis = "feature" if is_flat else "component"
+    ax.set(xlabel=f"{axis} 1 (no unit)", ylabel=f"{axis} 2 (no unit)", title=title)
     ax.legend()
     return ax

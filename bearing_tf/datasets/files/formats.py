@@ -71,25 +71,27 @@ def _read_wav(path: Path) -> Table:
     import scipy.io.wavfile
 
     content = bytearray(path.read_bytes())
-    at = content.find(b"data", 12) + 4
-    if (
-        content.startswith(b"RIFF")
-        and not 0 < struct.unpack_from("<I", content, at)[0] < _UNKNOWN_SIZE
-    ):
+    at = _place_of_data_size(content) if content.startswith(b"RIFF") else None
+    if at and not 0 < struct.unpack_from("<I", content, at)[0] < _UNKNOWN_SIZE:
         struct.pack_into("<I", content, 4, len(content) - 8)
         struct.pack_into("<I", content, at, len(content) - at - 4)
     with warnings.catch_warnings(action="ignore"):  # of tags that it skips
         rate_hz, samples = scipy.io.wavfile.read(io.BytesIO(content))
-    if (
-        content.startswith(b"RIFF")
-        and samples.nbytes < struct.unpack_from("<I", content, at)[0] - 8
-    ):
+    if at and samples.nbytes < struct.unpack_from("<I", content, at)[0] - 8:
         raise ValueError("it ends before its header says")
     check_size(samples.size)
     if samples.dtype.kind != "f":  # SciPy aligns every depth with the top of its type
         samples = samples / np.float32(2 ** (8 * samples.itemsize - 1))
     columns = columns_of(samples)
     return Table(columns, dict.fromkeys(columns, float(rate_hz)))
+
+
+def _place_of_data_size(riff: bytearray) -> int:
+    """Each chunk is a name, a size, and that many bytes padded to an even count."""
+    at = 12
+    while (chunk := struct.unpack_from("<4sI", riff, at))[0] != b"data":
+        at += 8 + chunk[1] + chunk[1] % 2
+    return at + 4
 
 
 _READERS = {

@@ -65,8 +65,7 @@ def read_labview(path: Path) -> Table:
     if "freq" in str(first.get("X_Dimension")).lower():
         raise NoWaveform("is a spectrum; export the time waveform instead")
     steps_s = [step for step in first.get("Delta_X", []) if 0 < step != 1]
-    channels = [name for name in names if name != "X_Value"]
-    units = dict(zip(channels, filter(None, first.get("Y_Unit_Label", [])), strict=False))
+    units = dict(enumerate(first.get("Y_Unit_Label", []), 1))  # each stands above its column
     for at, name in enumerate(names):
         if name == "Comment":
             continue
@@ -74,7 +73,7 @@ def read_labview(path: Path) -> Table:
         if name == "X_Value":
             table.add("time (s)" if steps_s else "time", values)
         else:
-            table.add(_with_unit(name, units.get(name, "")), values)
+            table.add(_with_unit(name, units.get(at, "")), values)
     # `Delta_X` is often cut to six decimals, which is exact only for a round rate.
     if len(set(steps_s)) == 1 and (
         round(steps_s[0], 6) != steps_s[0] or not round(1 / steps_s[0], 3) % 50

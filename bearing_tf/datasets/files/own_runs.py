@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bearing_tf.datasets.files.reader import Choice, NeedsOption, read_channels
+from bearing_tf.datasets.files.reader import Choice, NeedsOption, check_same_rate, read_channels
 from bearing_tf.datasets.files.timeline import (
     REMEMBERED,
     known_interval_s,
@@ -37,19 +37,20 @@ def load_run(
     """
     paths, times_s, notes = list_snapshots(folder)
     read, problems = {}, [note.removeprefix("Left out ") for note in notes if "whose date" in note]
+    run_hz = sample_rate_hz
     for at, path in enumerate(paths):
         try:
-            read[at], sample_rate_hz = read_channels(
-                path, columns=columns, sample_rate_hz=sample_rate_hz
-            )
+            snapshot, rate_hz = read_channels(path, columns=columns, sample_rate_hz=sample_rate_hz)
+            check_same_rate(path, rate_hz, run_hz := run_hz or rate_hz)
+            read[at] = snapshot
         except NeedsOption:
             raise
         except (ValueError, OSError) as error:
             problems.append(str(error))
-    if not read or not sample_rate_hz:
+    if not read or not run_hz:
         raise ValueError(f"{folder} holds no readable recording. {' '.join(problems[:1])}")
     if times_s is None:
-        interval_s = interval_s or known_interval_s(paths, sample_rate_hz)
+        interval_s = interval_s or known_interval_s(paths, run_hz)
         if not interval_s:
             raise ValueError(f"The names in {folder} tell no times; give `interval_s`.")
         names = [path.name for path in paths]
@@ -63,4 +64,4 @@ def load_run(
     samples = min(len(read[at]) for at in whole)
     since_s = np.array(times_s, float) - times_s[0]
     snapshots = np.stack([read[at][:samples] for at in whole])
-    return Run(str(folder), snapshots, since_s[whole], sample_rate_hz, since_s[-1], tuple(problems))
+    return Run(str(folder), snapshots, since_s[whole], run_hz, since_s[-1], tuple(problems))

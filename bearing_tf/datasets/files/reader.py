@@ -106,18 +106,21 @@ def read_channels(
 
 
 def read_unchecked(
-    path: Path, *, columns: Choice, sample_rate_hz: float | None
+    path: Path, *, columns: Choice, sample_rate_hz: float | None, run_hz: float | None = None
 ) -> tuple[np.ndarray, float]:
-    """As `read_channels`, but with the values as they are, flat or NaN ones too."""
-    signals, rate_hz = _read(path, columns, sample_rate_hz)
+    """As `read_channels`, but with the values as they are, flat or NaN ones too.
+
+    `run_hz` is the rate of a run's earlier files, which this one must not contradict.
+    """
+    signals, rate_hz = _read(path, columns, sample_rate_hz, run_hz)
     return np.column_stack([values for _, values in signals]), rate_hz
 
 
 def read_many(
-    paths: Sequence[Path], *, columns: Choice, sample_rate_hz: float
+    paths: Sequence[Path], *, columns: Choice, sample_rate_hz: float | None, run_hz: float
 ) -> list[np.ndarray | Exception]:
     """`read_unchecked` for each path, or its error. PRONOSTIA's files are parsed together."""
-    published = not columns and sample_rate_hz == snapshots.SAMPLE_RATE_HZ
+    published = not columns and run_hz == snapshots.SAMPLE_RATE_HZ
     if published and all(snapshots.SNAPSHOT_NAME.fullmatch(path.name) for path in paths):
         try:
             return list(snapshots.parse_as_published([path.read_bytes() for path in paths]))
@@ -126,14 +129,25 @@ def read_many(
     found: list[np.ndarray | Exception] = []
     for path in paths:
         try:
-            found.append(read_unchecked(path, columns=columns, sample_rate_hz=sample_rate_hz)[0])
+            values, _ = read_unchecked(
+                path, columns=columns, sample_rate_hz=sample_rate_hz, run_hz=run_hz
+            )
+            found.append(values)
         except (ValueError, OSError) as error:
             found.append(error)
     return found
 
 
+def check_same_rate(source: Any, rate_hz: float, run_hz: float) -> None:
+    """Refuse a snapshot whose sample rate is not its run's."""
+    if abs(rate_hz / run_hz - 1) > 0.01:
+        raise ValueError(
+            f"{_name(source)} is sampled at {rate_hz:g} Hz, and the earlier files at {run_hz:g}"
+        )
+
+
 def _read(
-    source: Any, columns: Choice, given_hz: float | None
+    source: Any, columns: Choice, given_hz: float | None, run_hz: float | None = None
 ) -> tuple[list[tuple[str, np.ndarray]], float]:
     try:
         table, default = _open(source)
@@ -143,11 +157,12 @@ def _read(
             raise ValueError(f"has columns {', '.join(chosen)} of different lengths")
         for each in chosen:
             _check_waveform(each, channels[each])
-        rate_hz = _sample_rate(given_hz, _rates(table, chosen, axes))
+        rate_hz = _sample_rate(given_hz, _rates(table, chosen, axes), run_hz)
     except ValueError as error:
         kind = NeedsOption if isinstance(error, NeedsOption) else ValueError
         raise kind(f"{_name(source)} {error}") from None
-    return [(each, channels[each]) for each in chosen], rate_hz
+    check_same_rate(source, rate_hz, run_hz or rate_hz)
+    return [(each, channels[each]) for each in chosen], run_hz or rate_hz
 
 
 def _name(source: Any) -> str:
@@ -204,10 +219,10 @@ def _choose(names: list[str], channels: Columns, wanted: Choice) -> list[str]:
         if name in channels
     )
     if not wanted:
-        varying = [name for name, values in channels.items() if np.ptp(values[:100_000]) != 0]
-        if len(varying) > 1:
+        sensors = [name for name, values in channels.items() if not _is_setting(name, values)]
+        if len(sensors) > 1:
             raise NeedsOption(f"has several channels ({listing}); choose with `columns`")
-        return varying or list(channels)[:1]
+        return sensors or list(channels)[:1]
     chosen = []
     for each in map(str, wanted):
         same = [name for name in names if each.casefold() in _short_forms(name.casefold())]
@@ -217,6 +232,11 @@ def _choose(names: list[str], channels: Columns, wanted: Choice) -> list[str]:
             raise NeedsOption(f"has no vibration in a column {each!r}; choose from {listing}")
         chosen += matches
     return chosen
+
+
+def _is_setting(name: str, values: np.ndarray) -> bool:
+    """A constant such as the speed. Zeros, or a constant acceleration, may be a dead sensor."""
+    return np.ptp(values[:100_000]) == 0 and values[0] != 0 and not _unit_in(name)
 
 
 def _short_forms(name: str) -> tuple[str, ...]:
@@ -257,7 +277,7 @@ def _rates(table: Table, chosen: list[str], axes: Columns) -> list[Rate]:
     ]
 
 
-def _sample_rate(given_hz: float | None, rates: list[Rate]) -> float:
+def _sample_rate(given_hz: float | None, rates: list[Rate], run_hz: float | None) -> float:
     certain = [rate.hertz for rate in rates if rate.certain]
     guessed = [rate.hertz for rate in rates if LOWEST_RATE_HZ <= rate.hertz <= HIGHEST_RATE_HZ]
     if certain and certain[0] < LOWEST_RATE_HZ:
@@ -277,6 +297,8 @@ def _sample_rate(given_hz: float | None, rates: list[Rate]) -> float:
         return float(given_hz)
     found = certain or guessed
     if not found or max(found) > 1.01 * min(found):
+        if run_hz:
+            return run_hz
         raise NeedsOption(
             "does not tell its sample rate beyond doubt; give `sample_rate_hz`, or put the unit in "
             "the name of a time column, as in `time (ms)`"

@@ -7,9 +7,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from bearing_tf.datasets.files.delimited import (
     HEAD_BYTES,
     NUMBER,
+    SPACE,
     as_text,
     encoding_of,
     fields_of,
@@ -54,7 +57,7 @@ def read_text(source: Path | bytes) -> Table:
         within = f" that starts within its first {HEAD_BYTES // 2000} kB" * (not is_whole)
         raise ValueError(f"holds no table of numbers{within}")
     skip, separator, numeric, comma, preamble = layout
-    above = [fields_of(line.lstrip("#% "), separator) for line in preamble[-3:]]
+    above = [_header_fields(line, separator) for line in preamble[-3:]]
     if above and _is_bad_row(above, numeric):
         raise ValueError(
             "has a first row and a later one that differ in which cells are numbers: "
@@ -62,7 +65,11 @@ def read_text(source: Path | bytes) -> Table:
         )
     table = Table({})
     columns = parse_rows(source, separator, numeric, skip=skip, decimal_comma=comma)
-    for name, values in zip(_names(above, len(numeric)), columns, strict=True):
+    for name, values in zip(_names(above, len(numeric), separator), columns, strict=True):
+        if _has_grouped_thousands(values):
+            raise ValueError(
+                "seems to group thousands, as in 987 beside 1,234 or 1.234; save it without that"
+            )
         table.add(name, values)
     if match := next(filter(None, map(_STATED_RATE.search, preamble)), None):
         kilo = (match[2] or match[4] or "").lower() == "khz"
@@ -99,6 +106,25 @@ def _layout(text: str, is_whole: bool, *, sure: bool = False) -> _Layout | None:
     return _Layout(lines[first][0], separator, numeric, comma, [line for _, line in lines[:first]])
 
 
+def _header_fields(line: str, separator: str) -> list[str]:
+    """Between spaces, a unit in brackets belongs to the name before it."""
+    line = line.lstrip("#% ")
+    if separator == SPACE:
+        line = re.sub(r"(?<=[^\s)\]])\s+(?=[(\[])", "\N{NO-BREAK SPACE}", line)
+    return [each.replace("\N{NO-BREAK SPACE}", " ") for each in fields_of(line, separator)]
+
+
+def _has_grouped_thousands(values: np.ndarray) -> bool:
+    """Read as decimals, such counts are whole in the hundreds, and never a fraction below one."""
+    if values.dtype.kind != "f" or not 100 <= max(values.max(), -values.min()) < 1000:
+        return False
+    sizes = np.abs(values)
+    whole = sizes == sizes.round()
+    fractions = sizes[~whole]
+    has_three_decimals = (fractions != fractions.round(2)).any()
+    return bool(has_three_decimals and fractions.min() > 1 and whole[sizes >= 100].mean() > 0.5)
+
+
 def _is_bad_row(above: list[list[str]], numeric: tuple[bool, ...]) -> bool:
     """Whether the line just above the table is a damaged row, and neither a header nor a note."""
     fields = above[-1]
@@ -109,9 +135,10 @@ def _is_bad_row(above: list[list[str]], numeric: tuple[bool, ...]) -> bool:
     return under_header or not re.search(r"[^\W\d_]{2}", fields[0]) or fields[0] == "#N/A"
 
 
-def _names(above: list[list[str]], width: int) -> list[str]:
+def _names(above: list[list[str]], width: int, separator: str) -> list[str]:
     """The last line as wide as the table is its header, unless it only gives the units."""
-    wide = [len(fields) == width or len(fields) > width > 1 for fields in above]
+    may_have_more = width > 1 and separator != SPACE  # there, more words are names with spaces
+    wide = [len(fields) == width or (may_have_more and len(fields) > width) for fields in above]
     if wide[-1:] != [True]:
         return [""] * width
     names = above[-1][:width]

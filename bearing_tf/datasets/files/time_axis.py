@@ -9,7 +9,12 @@ LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 500, 500_000  # what a bearing's waveform can 
 
 TIME_NAME = re.compile(r"time|zeit|date|^(t|secs?|seconds|ms)([\W_]|$)", re.IGNORECASE)
 _FREQUENCY_NAME = re.compile(r"(f|freq\w*|hz|orders?|cpm)([\W_].*)?", re.IGNORECASE)
-_UNITS_S = {r"ms|msec|millis\w*": 1e-3, r"[uµμ]s|micros\w*": 1e-6, r"ns": 1e-9, r"s|sec\w*": 1.0}
+_UNITS_S = {
+    r"ms|msec|millis\w*": 1e-3,
+    r"[uµμ]s|micros\w*": 1e-6,
+    r"ns": 1e-9,
+    r"s|se[ck](s|ond\w*|und\w*)?": 1.0,
+}
 
 
 class Rate(NamedTuple):
@@ -70,9 +75,10 @@ def rate_from(name: str, times: np.ndarray) -> Rate | None:
             f"has dropped samples or uneven times: column {name} moves by {steps[at]:.6g} after "
             f"row {at + 1}, not by {step:.6g}"
         )
-    words = re.split(r"[\W_]+", name.lower())
-    for unit, seconds in _UNITS_S.items():
-        if any(re.fullmatch(unit, word) for word in words):
-            return Rate(1 / (step * seconds), True)
+    # The last unit counts, since `as_numbers` adds one to a name such as `hh:mm:ss.ms`.
+    for word in reversed(re.split(r"[\W_]+", name.lower())):
+        for unit, seconds in _UNITS_S.items():
+            if re.fullmatch(unit, word):
+                return Rate(1 / (step * seconds), True)
     # With no unit, seconds are the one reading only where milliseconds would be far too fast.
     return Rate(1 / step, False) if 1 / step < HIGHEST_RATE_HZ < 1000 / step else None

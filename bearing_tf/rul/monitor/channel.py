@@ -48,6 +48,7 @@ class Channel:
         unrest: For how many more snapshots the state is `watch`.
         heard: Snapshots that could be trusted.
         strayed: Which of those was the latest to be of no known way.
+        checksum: Of the latest of them.
     """
 
     alarm: Cusum
@@ -58,10 +59,14 @@ class Channel:
     unrest: int = 0
     heard: int = 0
     strayed: int = 0
+    checksum: int | None = None
 
     def update(self, reading: Reading, detector: Detector) -> Verdict:
         if reading.flaw:
             return Verdict("no-data", f"the signal {reading.flaw}")
+        if self.checksum is not None and reading.checksum == self.checksum:
+            return Verdict("no-data", "the signal repeats the last snapshot: check the logger")
+        self.checksum = reading.checksum
         clipped = Verdict("no-data", "the signal is clipped: the sensor's range is too small")
         signature = reading.signature
         self.heard += 1

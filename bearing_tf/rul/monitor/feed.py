@@ -45,13 +45,17 @@ def checksum(path: Path) -> str | None:
 
 @dataclass(frozen=True)
 class Feed:
-    """How one run's files are read. `stamped` asks for each one's stamp.
+    """How one run's files are read. A dead channel is kept, since another may be failing.
 
-    A dead channel is kept, since another may be failing.
+    Attributes:
+        columns, given_hz: What the user said.
+        run_hz: The run's sample rate.
+        stamped: Whether to take each file's stamp.
     """
 
     columns: Choice
-    sample_rate_hz: float
+    given_hz: float | None
+    run_hz: float
     stamped: bool = False
 
     def arrivals(self, paths: Sequence[Path]) -> Iterator[Arrival]:
@@ -71,7 +75,9 @@ class Feed:
     def _block(self, paths: Sequence[Path]) -> list[Arrival]:
         stamps = [(stamp(each), checksum(each)) if self.stamped else (None, None) for each in paths]
         arrivals, snapshots = [], {}
-        found = read_many(paths, columns=self.columns, sample_rate_hz=self.sample_rate_hz)
+        found = read_many(
+            paths, columns=self.columns, sample_rate_hz=self.given_hz, run_hz=self.run_hz
+        )
         for at, (path, each, (when, content)) in enumerate(zip(paths, found, stamps, strict=True)):
             arrivals.append(Arrival(None, stamp=when and content and when + content))
             try:
@@ -83,7 +89,7 @@ class Feed:
                 arrivals[at] = Arrival(
                     None, problem, isinstance(error, OSError) or not path.exists()
                 )
-        measured = measure(list(snapshots.values()), self.sample_rate_hz) if snapshots else []
+        measured = measure(list(snapshots.values()), self.run_hz) if snapshots else []
         for at, result in zip(snapshots, measured, strict=True):
             arrivals[at] = arrivals[at]._replace(measured=result)
         return arrivals

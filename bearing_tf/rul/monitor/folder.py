@@ -18,7 +18,8 @@ from bearing_tf.rul.monitor.monitor import Monitor, Report
 from bearing_tf.storage import PathLike
 
 _BATCH = 500  # rows saved together
-_PATIENCE = 60  # polls for which a follower waits on a file that it cannot open
+_SUMMER_TIME_S = 3600  # clocks go back this far each autumn, and the files soon catch up
+_PATIENCE = 60  # polls for which a file that cannot be opened holds up those after it
 
 
 @dataclass
@@ -75,11 +76,12 @@ class FolderMonitor:
             if not ((listing and listing.paths) or self._done or self.follow):
                 raise ValueError(f"{self.folder} holds no recordings; name the folder of one run.")
             while True:
+                waited = self._waited
                 for batch in self._catch_up(listing) if listing else ():
                     if self.state and self._monitor:
                         journal.add(batch, self._monitor.dumps(), self._source())
                     yield from (row[:2] for row in batch)
-                if not self.follow:
+                if not self.follow and self._waited in (0, waited):
                     return
                 time.sleep(self.poll_s)
                 try:
@@ -90,8 +92,10 @@ class FolderMonitor:
 
     def read(self, path: Path) -> tuple[np.ndarray, float]:
         """One file's snapshot and sample rate, with this monitor's columns."""
-        rate_hz = self._monitor.sample_rate_hz if self._monitor else self.sample_rate_hz
-        return read_unchecked(path, columns=self.columns, sample_rate_hz=rate_hz)
+        run_hz = self._monitor.sample_rate_hz if self._monitor else None
+        return read_unchecked(
+            path, columns=self.columns, sample_rate_hz=self.sample_rate_hz, run_hz=run_hz
+        )
 
     def _say(self, message: str) -> None:
         if message not in self._said:
@@ -140,13 +144,15 @@ class FolderMonitor:
         live = bool(self.follow or self.state)
         for message in notes:
             self._say(message)
+        if times_s:
+            self._check_none_ran_ahead(paths, times_s)
         pending = self._pending(paths)
         if live:
             pending = pending[: self._settled([paths[at] for at in pending])]
         if not (pending and self._start(paths, pending)):
             return
         assert self._monitor
-        feed = Feed(self.columns, self._monitor.sample_rate_hz, stamped=live)
+        feed = Feed(self.columns, self.sample_rate_hz, self._monitor.sample_rate_hz, stamped=live)
         batch: list[Row] = []
         for at, arrival in zip(pending, feed.arrivals([paths[at] for at in pending]), strict=True):
             if live and self._must_wait(paths[at], arrival, is_last=at == len(paths) - 1):
@@ -174,6 +180,22 @@ class FolderMonitor:
                     )
                 self._done[path.name] = f"{now}{content}" if content else was
         return range(newest + 1, len(paths))
+
+    def _check_none_ran_ahead(self, paths: list[Path], times_s: list[float]) -> None:
+        """A row whose file was dated too late would shut out every snapshot up to that date."""
+        reached_s = self._monitor.time_s if self._monitor else None
+        if reached_s is None or times_s[-1] > reached_s:
+            return
+        latest = [at for at, path in enumerate(paths) if path.name in self._done][
+            -timeline.SERIES :
+        ]
+        shut_out = [path for path in paths[min(latest, default=0) :] if path.name not in self._done]
+        is_stuck = len(shut_out) >= timeline.SERIES or paths[-1] in shut_out
+        if is_stuck and reached_s - times_s[paths.index(shut_out[-1])] > _SUMMER_TIME_S:
+            raise ValueError(
+                f"{self._last_files[-1]} has been read, but is dated after {shut_out[-1].name}, "
+                "which came later. Correct or remove it, and replay the folder with a new state."
+            )
 
     def _settled(self, paths: list[Path]) -> int:
         """How many of these, from the first, have stopped changing."""
@@ -204,17 +226,17 @@ class FolderMonitor:
     def _must_wait(self, path: Path, arrival: Arrival, *, is_last: bool) -> bool:
         """Whether a file is locked, away or half written, so that a row for it would be wrong."""
         assert self._monitor
-        until = "" if self.follow else " for the next run"
         if arrival.unreachable:
-            self._waited += 1
             # One file that never opens must not hide those after it for ever.
-            if is_last or not path.parent.is_dir() or self._waited <= _PATIENCE:
+            self._waited = 0 if is_last or not path.parent.is_dir() else self._waited + 1
+            if self._waited <= _PATIENCE:
+                until = "" if self.follow or self._waited else " for the next run"
                 self._say(f"{arrival.problem}; it waits{until}.")
                 return True
         self._waited = 0
         if is_last and not self._whole(path, arrival):
             if not self.follow:
-                self._say(f"{path.name} may be half written, so it waits{until}.")
+                self._say(f"{path.name} may be half written, so it waits for the next run.")
             return True
         return False
 

@@ -116,6 +116,11 @@ class Monitor:
         return self._progress.count
 
     @property
+    def time_s(self) -> float | None:
+        """The time of the latest snapshot, if that is known."""
+        return self._progress.time_s
+
+    @property
     def samples(self) -> int | None:
         """The length of this machine's snapshots, once one has been heard."""
         return self._progress.shape[0] if self._progress.shape else None

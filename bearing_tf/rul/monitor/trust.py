@@ -1,5 +1,6 @@
 """The first question: can this snapshot be trusted?"""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,11 +22,13 @@ class Reading(NamedTuple):
         signature: Shape `(BANDS, 3)`. It means nothing if there is a `flaw`.
         flaw: Why it says nothing about the bearing, if that is so.
         clipped: Whether the sensor reached its limit. Such a reading can still show a fault.
+        checksum: Of the samples, to tell a logger that repeats itself.
     """
 
     signature: np.ndarray
     flaw: str | None
     clipped: bool
+    checksum: int | None = None
 
 
 class Measured(NamedTuple):
@@ -56,6 +59,7 @@ def measure(snapshots: Sequence[np.ndarray], sample_rate_hz: float) -> list[Meas
         return [Measured(shape, [])] * len(snapshots)
     channels = np.concatenate([each.T for each in snapshots], dtype=float)
     flaws = list(map(flaw, channels))
+    checksums = [zlib.crc32(each.tobytes()) for each in channels]
     channels[[each is not None for each in flaws]] = 0
     channels -= channels.mean(axis=1, keepdims=True)
     heard = signatures(channels[..., None])[:, 0]
@@ -65,7 +69,7 @@ def measure(snapshots: Sequence[np.ndarray], sample_rate_hz: float) -> list[Meas
     for at in np.flatnonzero(power[:, :low].sum(axis=1) > HUM * power.sum(axis=1)):
         if not flaws[at] and hum_share(channels[at], sample_rate_hz) > HUM:
             flaws[at] = "is almost all mains hum: check the sensor and its cable"
-    readings = list(map(Reading, heard, flaws, map(is_clipped, channels)))
+    readings = list(map(Reading, heard, flaws, map(is_clipped, channels), checksums))
     return [Measured(shape, readings[at : at + shape[1]]) for at in range(0, len(heard), shape[1])]
 
 
