@@ -67,7 +67,7 @@ def test_answers_as_students_write_them(exercise, right, wrong):
 
 
 def test_only_rounding_is_blamed_on_rounding():
-    assert ["digits" in judge(each, "01.1") for each in (200, 168.3)] == [True, False]
+    assert ["digits" in judge(each, "04.1") for each in (0.01, 0.0141)] == [True, False]
 
 
 @pytest.mark.parametrize("exercise", KEY)

@@ -72,7 +72,9 @@ def plot_features(
     components = PCA(2, svd_solver="full").fit(np.concatenate([source, target]))
     for name, features, marker, edge in (("source", source, "o", 0), ("target", target, "^", 0.3)):
         x, y = (features if is_flat else components.transform(features)).T
-        ax.scatter(x, y, 20, colour(name), marker, alpha=0.8, label=name, lw=edge, ec="black")
+        ax.scatter(
+            x, y, 20, colour(name), marker=marker, alpha=0.8, label=name, lw=edge, ec="black"
+        )
     axis = "feature" if is_flat else "component"
     ax.set(xlabel=f"{axis} 1 (no unit)", ylabel=f"{axis} 2 (no unit)", title=title)
     ax.legend()
