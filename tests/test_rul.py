@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 
 from bearing_tf.datasets import Rig, make_run
 from bearing_tf.experiments.rul import compare, make_case
+from bearing_tf.fitting import infer
 from bearing_tf.layers import mmd
 from bearing_tf.rul import rivals
 from bearing_tf.rul.contrast import plain_snapshots
 from bearing_tf.rul.growth import growth, temper, trust
 from bearing_tf.rul.labels import Problem, balanced_shares, gate, relative_rul
 from bearing_tf.rul.onset import find_onset, train_onset_detector
-from bearing_tf.rul.schedules import SCHEDULES, batches
+from bearing_tf.rul.schedules import SCHEDULES, batches, network_input
 from bearing_tf.rul.scores import mse_scores
 from bearing_tf.rul.tr_cnn import TERMS, TransferRegression
 from bearing_tf.rul.training import Settings, predict_rul, train_tr_cnn
@@ -227,4 +228,11 @@ def test_a_kept_graph_carries_nothing_over(trained):
 
 def test_it_learns_from_the_waveform():
     network, _ = train_tr_cnn(PROBLEM, Settings(schedule="raw", epochs=2))
-    assert degradation_mse(predict_rul(network, CASE.target)) < 0.04
+    prediction = predict_rul(network, CASE.target)
+    assert degradation_mse(prediction) < 0.04
+
+    # The answer should not depend on where a snapshot happens to start.
+    later = replace(CASE.target, snapshots=-np.roll(CASE.target.snapshots, 777, axis=1))
+    single = [infer(network, network_input(run, "scaled"))["rul"] for run in (CASE.target, later)]
+    moved = np.abs(predict_rul(network, later) - prediction).mean()
+    assert moved < np.abs(single[0] - single[1]).mean() / 2

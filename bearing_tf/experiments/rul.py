@@ -56,7 +56,7 @@ plain_cnn = partial(
     gain_spread=0.4,
 )
 
-_SHORT = replace(SCHEDULES["paper"], epochs=SCHEDULES["raw"].epochs, steps=SCHEDULES["raw"].steps)
+_SHORT = replace(SCHEDULES["raw"], front_end="raw", balanced=False, varied=False, fading=False)
 
 # From the paper's schedule to ours. Each rung is the one before it, with one change.
 LADDER: dict[str, Method] = {

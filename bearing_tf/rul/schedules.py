@@ -43,7 +43,7 @@ class Schedule:
 
 SCHEDULES = {
     "fast": Schedule(),
-    "raw": Schedule("scaled", batch=32, steps=110),
+    "raw": Schedule("scaled", steps=70),
     "paper": Schedule("raw", False, False, batch=32, epochs=50, steps=None, fading=False),
 }
 

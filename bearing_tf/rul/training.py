@@ -19,6 +19,8 @@ from bearing_tf.rul.schedules import SCHEDULES, Schedule, batches, network_input
 from bearing_tf.rul.tr_cnn import KIND, TransferRegression, build_network
 from bearing_tf.signals import Run
 
+SHIFTS = 16  # views of a waveform, over which a prediction is averaged
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -30,7 +32,7 @@ class Settings:
         lambda_adaptation: λ2.
         lambda_regularization: λ3.
         adaptation: The loss between source and target features; see `layers.adaptation`.
-        schedule: `fast` is 400 balanced batches of spectra, and `raw` 1,100 of waveforms. `paper` is
+        schedule: `fast` is 400 balanced batches of spectra, and `raw` 700 of waveforms. `paper` is
             50 epochs of shuffled waveforms. Or give a `Schedule`.
         learning_rate: Where a fading rate starts.
         gain_spread: The standard deviation of the random log gain on a source snapshot, since no
@@ -103,6 +105,8 @@ def train_tr_cnn(
     if is_own:
         seed_keras(seed)
     facts = input_facts(problem.target) | {"front_end": plan.front_end}
+    if plan.varied and plan.front_end != "spectrum":
+        facts["shifts"] = SHIFTS
     network = build_network(shape, facts, seed, settings.backbone)
     if is_own:
         trainer = _trainer(network, settings, plan)
@@ -120,6 +124,9 @@ def train_tr_cnn(
 def predict_rul(network: keras.Model, run: Run) -> np.ndarray:
     """The relative RUL of each snapshot, from 1 to 0 and before any gate.
 
+    A network that learned from shifted waveforms still answers a little differently for each shift,
+    so it gives its mean over evenly spaced shifts of alternating sign.
+
     Args:
         network: From `train_tr_cnn`.
         run: Recorded as the training runs were.
@@ -130,7 +137,11 @@ def predict_rul(network: keras.Model, run: Run) -> np.ndarray:
     """
     facts = facts_of(network, KIND)
     check_input(run, facts)
-    return infer(network, network_input(run, facts["front_end"]))["rul"][:, 0]
+    inputs, shifts = network_input(run, facts["front_end"]), facts.get("shifts", 1)
+    views = (
+        (-1) ** k * np.roll(inputs, k * (inputs.shape[1] // shifts + 1), 1) for k in range(shifts)
+    )
+    return np.mean([infer(network, view)["rul"][:, 0] for view in views], axis=0)
 
 
 def _trainer(network: keras.Model, settings: Settings, plan: Schedule) -> TransferRegression:
