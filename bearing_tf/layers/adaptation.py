@@ -131,6 +131,10 @@ class DomainAdaptation(keras.Model):
         self.wanted = list(inspect.signature(call).parameters)[2:]
         self.term_weights = {"classification": 1.0, "adaptation": weight}
         self.trackers = {name: keras.metrics.Mean(name=name) for name in self.terms}
+        # On JAX, a loss cannot read the optimizer's own count.
+        self.steps_done = self.add_weight(
+            shape=(), initializer="zeros", dtype="float32", trainable=False, autocast=False
+        )
         self.built = True
         # A layer's weights must exist before the optimizer's.
         if isinstance(self.adaptation, keras.Layer):
@@ -160,12 +164,11 @@ class DomainAdaptation(keras.Model):
         training: bool = True,
     ) -> Tensor:
         source, target = keras.tree.map_structure(_as_float, y_pred)
-        optimizer = getattr(self, "optimizer", None)
-        done = _as_float(optimizer.iterations) if optimizer else 0.0
+        progress = ops.minimum(_as_float(self.steps_done) / self.steps, 1.0)
+        if training:
+            self.steps_done.assign_add(1.0)
         terms = self.task_losses(y, source)
-        terms["adaptation"] = self._adaptation_loss(
-            y, source, target, ops.minimum(done / self.steps, 1.0)
-        )
+        terms["adaptation"] = self._adaptation_loss(y, source, target, progress)
         total = sum(map(_as_float, self.losses))
         for name, term in terms.items():
             term = _as_float(term)
