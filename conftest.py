@@ -16,6 +16,6 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     # The notebooks' kernels inherit it.
     os.environ["BEARING_TF_SIMULATED"] = "1" if config.getoption("--simulated") else "0"
-    if hasattr(config, "workerinput"):  # one of several workers, which share the cores
+    if config.getoption("numprocesses", None):  # workers share the cores, and inherit these
         for name in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"):
             os.environ.setdefault(name, "1")
