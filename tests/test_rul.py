@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bearing_tf.datasets import Rig, make_run
 from bearing_tf.experiments.rul import compare, make_case
-from bearing_tf.fitting import infer
+from bearing_tf.fitting import fading_adam, infer
 from bearing_tf.layers import mmd
 from bearing_tf.rul import rivals
 from bearing_tf.rul.contrast import plain_snapshots
@@ -17,7 +17,7 @@ from bearing_tf.rul.labels import Problem, balanced_shares, gate, relative_rul
 from bearing_tf.rul.onset import find_onset, train_onset_detector
 from bearing_tf.rul.schedules import SCHEDULES, batches, network_input
 from bearing_tf.rul.scores import mse_scores
-from bearing_tf.rul.tr_cnn import TERMS, TransferRegression
+from bearing_tf.rul.tr_cnn import TERMS, TransferRegression, build_network
 from bearing_tf.rul.training import Settings, predict_rul, train_tr_cnn
 from bearing_tf.runtime import describe_device
 from bearing_tf.signals import Run
@@ -224,6 +224,15 @@ def test_a_kept_graph_carries_nothing_over(trained):
     train_tr_cnn(replace(PROBLEM, target=make_run(200, 1550, seed=8), target_onset_s=1550), seed=1)
     again = predict_rul(train_tr_cnn(PROBLEM)[0], CASE.target)
     assert np.abs(again - predict_rul(trained[0], CASE.target)).mean() < ROUNDING
+
+
+def test_it_learns_the_same_from_batches_drawn_at_once():
+    network = build_network((64, 2), {"front_end": "spectrum"})
+    trainer = TransferRegression(network, (1, 0.03, 1, 1e-3))
+    trainer.compile(fading_adam(3e-3, 400))
+    expected = trainer.fit(batches(PROBLEM), epochs=3, steps_per_epoch=40, shuffle=False, verbose=0)
+    log = train_tr_cnn(PROBLEM, Settings(tempered=False))[1]
+    assert log["loss"][:3] == pytest.approx(expected.history["loss"], rel=max(ROUNDING, 2e-3))
 
 
 def test_it_learns_from_the_waveform():

@@ -1,9 +1,10 @@
 """Train the TR-CNN, and predict with it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import keras
@@ -15,7 +16,7 @@ from bearing_tf.layers.facts import facts_of
 from bearing_tf.layers.mmd import MMD
 from bearing_tf.rul.growth import temper, trust
 from bearing_tf.rul.labels import Problem, check_input, input_facts
-from bearing_tf.rul.schedules import SCHEDULES, Schedule, batches, network_input
+from bearing_tf.rul.schedules import SCHEDULES, Batch, Schedule, batches, network_input
 from bearing_tf.rul.tr_cnn import KIND, TransferRegression, build_network
 from bearing_tf.signals import Run
 
@@ -116,7 +117,8 @@ def train_tr_cnn(
         restart()
         trainer.network.set_weights(network.get_weights())
     options = {"verbose": 0} | fit_options
-    log = trainer.fit(drawn, epochs=plan.epochs, steps_per_epoch=steps, shuffle=False, **options)
+    data = _stacked(drawn, plan.epochs * steps) if _is_small(plan) else {"x": drawn}
+    log = trainer.fit(**data, epochs=plan.epochs, steps_per_epoch=steps, shuffle=False, **options)
     network.set_weights(trainer.network.get_weights())
     return network, log.history
 
@@ -144,7 +146,20 @@ def predict_rul(network: keras.Model, run: Run) -> np.ndarray:
     return np.mean([infer(network, view)["rul"][:, 0] for view in views], axis=0)
 
 
-def _trainer(network: keras.Model, settings: Settings, plan: Schedule) -> TransferRegression:
+def _is_small(plan: Schedule) -> bool:
+    """Whether all its batches fit in about 100 MB. Drawn at once, they train with no Python."""
+    return plan.front_end == "spectrum" and plan.epochs * (plan.steps or 1) * plan.batch <= 100_000
+
+
+def _stacked(drawn: Iterator[Batch], count: int) -> dict[str, Any]:
+    pairs, labels = zip(*islice(drawn, count), strict=True)
+    inputs = tuple(map(np.concatenate, zip(*pairs, strict=True)))
+    return {"x": inputs, "y": np.concatenate(labels), "batch_size": len(labels[0])}
+
+
+def _trainer(
+    network: keras.Model, settings: Settings, plan: Schedule, at_once: int = 1
+) -> TransferRegression:
     lambdas = (
         settings.lambda_regression,
         settings.lambda_classification,
@@ -154,7 +169,8 @@ def _trainer(network: keras.Model, settings: Settings, plan: Schedule) -> Transf
     steps = plan.epochs * (plan.steps or 1)
     trainer = TransferRegression(network, lambdas, settings.adaptation, steps)
     paper_adam = keras.optimizers.Adam(1e-3, epsilon=1e-8)
-    trainer.compile(fading_adam(settings.learning_rate, steps) if plan.fading else paper_adam)
+    optimizer = fading_adam(settings.learning_rate, steps) if plan.fading else paper_adam
+    trainer.compile(optimizer, steps_per_execution=at_once)
     return trainer
 
 
@@ -163,5 +179,6 @@ def _traced_trainer(
     shape: tuple[int, ...], settings: Settings, plan: Schedule, _: Any
 ) -> tuple[TransferRegression, Callable[[], None]]:
     """Kept for each thread and precision, since tracing takes as long as training."""
-    trainer = _trainer(build_network(shape, {"front_end": plan.front_end}), settings, plan)
+    network = build_network(shape, {"front_end": plan.front_end})
+    trainer = _trainer(network, settings, plan, (plan.steps or 1) if _is_small(plan) else 1)
     return trainer, restarter(trainer)

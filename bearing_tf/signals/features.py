@@ -35,7 +35,10 @@ def rms(snapshots: np.ndarray) -> np.ndarray:
 
 def overall_rms(snapshots: np.ndarray) -> np.ndarray:
     """The RMS of all channels together: `(snapshots, samples, channels)` to `(snapshots,)`."""
-    return np.linalg.norm(rms(snapshots), axis=1)
+    blocks = np.array_split(
+        snapshots, len(snapshots) // 32 + 1
+    )  # they stay in the processor's cache
+    return np.linalg.norm(np.concatenate(list(map(rms, blocks))), axis=1)
 
 
 def running_median(values: np.ndarray, width: int) -> np.ndarray:
