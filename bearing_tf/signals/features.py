@@ -35,9 +35,8 @@ def rms(snapshots: np.ndarray) -> np.ndarray:
 
 def overall_rms(snapshots: np.ndarray) -> np.ndarray:
     """The RMS of all channels together: `(snapshots, samples, channels)` to `(snapshots,)`."""
-    blocks = np.array_split(
-        snapshots, len(snapshots) // 32 + 1
-    )  # they stay in the processor's cache
+    # Small blocks stay in the processor's cache.
+    blocks = np.array_split(snapshots, len(snapshots) // 32 + 1)
     return np.linalg.norm(np.concatenate(list(map(rms, blocks))), axis=1)
 
 
