@@ -12,7 +12,7 @@ from bearing_tf.datasets import Rig, make_run
 from bearing_tf.fitting import infer
 from bearing_tf.rul.monitor import Monitor, label_lives, load_monitor_model
 from bearing_tf.rul.monitor.model import Detector
-from bearing_tf.rul.monitor.signature import encode
+from bearing_tf.rul.monitor.signature import SHAPE, encode
 from bearing_tf.rul.scores import phm_score
 
 MODEL = load_monitor_model()
@@ -47,6 +47,7 @@ def test_a_life_from_learning_to_failure():
     assert WHOLE[50].relative_rul == 1
     assert WHOLE[50].rul_s is None
     assert WHOLE[-1].relative_rul < WHOLE[85].relative_rul < WHOLE[72].relative_rul < 1
+    assert (np.diff([each[5:7] for each in WHOLE[71:]], axis=0) <= 0).all()
     assert all(0 <= each.rul_low_s <= each.rul_s <= each.rul_high_s for each in WHOLE[72:])
 
 
@@ -68,7 +69,7 @@ def test_units_do_not_matter(gain, offset):
 
 
 def test_the_numpy_detector_is_the_keras_network():
-    contrasts = np.random.default_rng(0).normal(0, 0.5, (50, 32, 3)).astype(np.float32)
+    contrasts = np.random.default_rng(0).normal(0, 0.5, (50, *SHAPE)).astype(np.float32)
     log_odds = scipy.special.logit(infer(MODEL, encode(contrasts)).astype(float)).mean(axis=1)
     np.testing.assert_allclose(Detector.of(MODEL)(contrasts), log_odds, rtol=0.02, atol=0.05)
 
@@ -131,6 +132,13 @@ def test_a_run_that_ends_with_a_stopped_machine_is_trained_on_without_that():
         (690, 990),
         (690, 990),
     ]
+
+
+def test_a_dead_channel_or_an_ever_changing_load_does_not_age_a_decline():
+    assert reports(FAILING * [1, 0])[72].relative_rul > 0.7
+    wandering = FAILING.copy()
+    wandering[30:70] *= np.geomspace(2, 1e9, 40)[:, None, None]
+    assert reports(wandering)[72].relative_rul > 0.4
 
 
 def test_a_fault_after_a_step_is_still_caught():

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bearing_tf.rul.monitor.alarm import STRONGEST, Cusum, choose_test, first_alarms
+from bearing_tf.rul.monitor.alarm import Cusum, choose_test, first_alarm
 from bearing_tf.rul.monitor.channel import Channel
-from bearing_tf.rul.monitor.remaining import RemainingLife
-from bearing_tf.rul.monitor.signature import DECIBELS
+from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
+from bearing_tf.rul.monitor.signature import DECIBELS, REGULARITY, RHYTHM, SHAPE, signatures
 from bearing_tf.rul.monitor.trust import Reading, measure
 from bearing_tf.rul.monitor.ways import SETTLED, Ways
 
@@ -30,7 +30,7 @@ def test_hum_is_not_trusted_but_a_loud_shaft_is(hertz):
 
 
 def at_level(decibels):
-    return np.full((32, 3), [decibels / DECIBELS, 0.8, 0.2], np.float32)
+    return np.full(SHAPE, [decibels / DECIBELS, 0.8, 0.2, 0.2], np.float32)
 
 
 def test_a_way_of_running_is_learned_only_if_it_lasts_and_is_no_stop():
@@ -46,45 +46,91 @@ def test_a_way_of_running_is_learned_only_if_it_lasts_and_is_no_stop():
 
 @given(st.lists(st.floats(-12, 12), min_size=1, max_size=60), st.floats(0, 2), st.floats(7.5, 15))
 def test_the_running_test_and_the_closed_form_agree(evidence, slack, limit):
-    test = Cusum(slack, limit)
+    test = Cusum(slack, limit, 7)
     raised = [test.update(each) for each in evidence]
-    assert first_alarms(np.array(evidence)[:, None], slack, [limit]) == [*raised, True].index(True)
+    assert first_alarm(np.array(evidence)[:, None], slack, limit, 7) == [*raised, True].index(True)
 
 
 def test_an_alarm_needs_two_snapshots_and_outlasts_a_lull():
-    test = Cusum(2, STRONGEST + 0.5)
+    test = Cusum(2, 7.5, 7)
     said = [test.update(each) for each in (99, -99, 99, 99, 99, -99, -99, 0, -99)]
     assert said == [False] * 3 + [True] * 5 + [False]
 
 
 def test_the_chosen_slack_lies_between_a_burst_and_a_fault():
     evidence = np.repeat([-5.0, 2, -5, 6], [100, 30, 100, 20])[:, None]
-    assert 2 <= choose_test([(evidence, 229)], [0, 1, 2, 3, 4, 6, 7])[0] <= 4
+    slack, limit, strongest = choose_test([(evidence, 229)], [0, 1, 2, 3, 4, 6, 7], [4, 6, 8])
+    assert 2 <= slack <= 4
+    assert strongest < limit
 
 
 def test_remaining_life_recovers_a_known_law():
     rise = RNG.uniform(0, 3, 4000)
     remaining = np.expm1(5 - rise + RNG.normal(0, 0.5, 4000))
-    model = RemainingLife.fit(pd.DataFrame({"rise": rise}), remaining, np.arange(4000) // 100)
-    assert (model.intercept, model.weights["rise"], model.spread) == pytest.approx(
-        (5, -1, 0.5), abs=0.04
-    )
-    left = np.expm1(RNG.normal(4, 0.5, 100_000))
-    estimate = model.estimate({"rise": 1, "age": 30}, step_s=10)
-    assert estimate.relative_rul == pytest.approx(np.mean(left / (left + 30)), abs=0.01)
-    assert estimate[1:] == pytest.approx(10 * np.quantile(left, [0.5, 0.05, 0.95]), rel=0.07)
+    features = pd.DataFrame({"rise": rise, "log age": np.log(RNG.uniform(1, 60, 4000))})
+    model = RemainingLife.fit(features, remaining, np.arange(4000))
+    fitted = (model.intercept, model.weights["rise"], model.weights["log age"], model.spread)
+    assert fitted == pytest.approx((5, -1, 0, 0.5), abs=0.1)
+    median, low, high = np.quantile(np.expm1(RNG.normal(4, 0.5, 100_000)), [0.5, 0.05, 0.95])
+    left = median - 30 * model.margin
+    estimate = model.count_down(Decline(rises={"rise": 1}), age=30, step_s=10)
+    assert estimate == pytest.approx((left / (left + 30), 10 * left, 10 * low, 10 * high), rel=0.07)
+
+
+def test_the_margin_is_smaller_where_the_law_is_surer():
+    def margin(noise):
+        rise, age = RNG.uniform(0, 3, 4000), RNG.uniform(1, 60, 4000)
+        features = pd.DataFrame({"rise": rise, "log age": np.log(age)})
+        remaining = np.expm1(4 - rise + RNG.normal(0, noise, 4000)).clip(0)
+        return RemainingLife.fit(features, remaining, np.arange(4000)).margin
+
+    assert margin(0.02) < 0.02 < margin(1)
+
+
+@given(st.lists(st.floats(0, 5), min_size=2, max_size=40))
+def test_the_remaining_life_never_rises_and_stays_in_its_interval(rises):
+    weights = {"lower rise": 0.5, "upper rise": -0.9, "peak rise": -0.3, "log age": 0.4}
+    model = RemainingLife(3.5, weights, 0.9, dict.fromkeys(weights, (0, 5)), margin=0.1)
+    decline, said = Decline(), []
+    for age, rise in enumerate(rises, 1):
+        decline.add(np.full((1, *SHAPE), rise))
+        said.append(model.count_down(decline, age, step_s=10))
+    relative, seconds, low, high = np.transpose(said)
+    assert (np.diff([relative, seconds]) <= 0).all()
+    assert ((low >= 0) & (low <= seconds) & (seconds <= high)).all()
+
+
+def test_a_decline_keeps_means_of_the_quartiles_and_a_peak_that_one_knock_cannot_set():
+    contrasts = RNG.normal(1, 1, (12, 2, *SHAPE))
+    contrasts[5] += 9
+    decline = Decline()
+    for each in contrasts:
+        decline.add(each)
+    quartiles = np.quantile(contrasts[..., 0], [8 / 31, 24 / 31], axis=-1).mean(axis=(1, 2))
+    means = contrasts[..., 0].mean(axis=(1, 2))
+    peak = np.minimum(means[1:], means[:-1]).max()
+    assert list(decline.rises.values()) == pytest.approx([*quartiles, peak])
+
+
+@pytest.mark.parametrize(("samples", "rhythmic"), [(2560, False), (25_600, True)])
+def test_a_rhythm_needs_four_beats_and_regularity_only_two(samples, rhythmic):
+    beats = np.exp(-(np.arange(samples) % 864) / 30)
+    snapshot = RNG.normal(size=samples) * (1 + 20 * beats)
+    heard = signatures(snapshot[None, :, None])[0, 0].mean(axis=0)
+    assert heard[REGULARITY] > 0.35
+    assert heard[RHYTHM] > 0.7 if rhythmic else heard[RHYTHM] < 0.1
 
 
 def test_faint_evidence_does_not_clear_an_alarm():
-    test = Cusum(slack=2, limit=8)
+    test = Cusum(slack=2, limit=8, strongest=7)
     assert [test.update(each) for each in [9, 9] + [0.5] * 50][1:] == [True] * 51
 
 
 def test_lone_knocks_never_become_a_way_of_running_but_short_shifts_do():
     def ways_after(pattern):
-        channel = Channel(Cusum(2, 8), Cusum(2, 8))
+        channel = Channel(Cusum(2, 8, 7), Cusum(2, 8, 7))
         for level in [0] * 20 + pattern * 30:
-            signature = np.zeros((32, 3), np.float32) + np.float32([level, 0, 0])
+            signature = np.full(SHAPE, [level, 0, 0, 0], np.float32)
             channel.update(Reading(signature, None, False), lambda contrast: -5)
         return sum(way.known for way in channel.ways.ways)
 

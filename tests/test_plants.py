@@ -121,3 +121,12 @@ def test_hum_in_place_of_the_signal(rig, noise):
     )
     hum = healthy.std() * (np.sin(angles) + noise * RNG.normal(size=healthy[:200].shape))
     assert set(states(rate_hz, healthy[:60], hum)[60:]) == {"no-data"}
+
+
+@pytest.mark.skipif(SIMULATED, reason="needs real data")
+def test_every_fault_of_a_rig_that_the_model_never_heard():
+    recordings = [each for each in load_hit_sm("spectraquest") if each.shaft_rpm == 900]
+    heard = {each.name: pieces(each, 25) / each.signal.std() for each in recordings}
+    healthy = heard.pop("spectraquest_Normal_900")
+    said = [states(51_200, healthy, 3 * faulty)[-1] for faulty in heard.values()]
+    assert said == ["degrading"] * 6

@@ -48,8 +48,9 @@ def test_the_shipped_weights_on_the_bearings_that_they_saw():
         reports = monitoring.replay(life.run, model)
         scores.append(monitoring.score_reports(reports, life))
         assert reports.state.iloc[-1] == "degrading"
-    assert np.mean([each["mse_degradation"] for each in scores]) < 0.055
-    assert sum(abs(each["alarm_delay"]) <= 5 for each in scores) >= 10
+    assert np.mean([each["mse_degradation"] for each in scores]) < 0.05
+    assert sum(abs(each["alarm_delay"]) <= 5 for each in scores) >= 12
+    assert np.mean([each["last_relative_rul"] for each in scores]) < 0.2
 
 
 def test_the_shipped_judge_on_the_rigs_that_it_saw():

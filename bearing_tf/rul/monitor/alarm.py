@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import scipy.ndimage
 
-STRONGEST = 7.0  # the most that one snapshot can add to the sum, or take from it
 MEMORY = 6  # snapshots of the strongest contrary evidence that withdraw a firm alarm
-LIMITS = tuple(np.arange(7.5, 11).tolist())  # out of one snapshot's reach, so one knock is no alarm
+SHARES = (0.45, 0.9)  # of the limit that one snapshot may add: below 1, so one knock is no alarm
 ON_TIME, EARLY = 5, 30  # snapshots from the onset
 
 
@@ -16,54 +16,56 @@ ON_TIME, EARLY = 5, 30  # snapshots from the onset
 class Cusum:
     """Page's cumulative sum test, with hysteresis.
 
-    The sum gains each snapshot's evidence less `slack`, and never falls below 0. The alarm is
-    raised when it reaches `limit`, and stands until it is back at 0. Meanwhile there is no slack,
-    so that only evidence of health can clear it.
+    The sum moves by each snapshot's evidence less `slack`, at most by `strongest`, and never falls
+    below 0. The alarm is raised when it reaches `limit`, and stands until it is back at 0.
+    Meanwhile there is no slack, so that only evidence of health can clear it.
     """
 
     slack: float
     limit: float
+    strongest: float
     total: float = 0.0
     raised: bool = False
 
     def update(self, evidence: float) -> bool:
-        step = min(max(evidence - (0 if self.raised else self.slack), -STRONGEST), STRONGEST)
-        ceiling = self.limit + MEMORY * STRONGEST
+        step = evidence - (0 if self.raised else self.slack)
+        step = min(max(step, -self.strongest), self.strongest)
+        ceiling = self.limit + MEMORY * self.strongest
         self.total = min(max(self.total + step, 0.0), ceiling)
         self.raised = self.total >= self.limit or (self.raised and self.total > 0)
         return self.raised
 
 
-def first_alarms(evidence: np.ndarray, slack: float, limits: Sequence[float]) -> np.ndarray:
-    """For each limit, the first snapshot at which any channel of `(snapshots, channels)` alarms.
+def first_alarm(evidence: np.ndarray, slack: float, limit: float, strongest: float) -> int:
+    """The first snapshot at which a `Cusum` on any channel of `(snapshots, channels)` alarms.
 
     It is `len(evidence)` for none.
     """
-    walk = np.cumsum(np.clip(evidence - slack, -STRONGEST, STRONGEST), axis=0)
-    totals = walk - np.minimum.accumulate(walk.clip(max=0), axis=0)
-    return np.searchsorted(np.maximum.accumulate(totals.max(axis=1)), limits)
+    walk = np.cumsum(np.clip(evidence.T - slack, -strongest, strongest), axis=1)
+    totals = walk - np.minimum.accumulate(walk.clip(max=0), axis=1)
+    return int(np.append((totals >= limit).any(axis=0), True).argmax())
 
 
 def choose_test(
-    lives: Sequence[tuple[np.ndarray, int]],
-    slacks: Sequence[float],
-    limits: Sequence[float] = LIMITS,
-) -> tuple[float, float]:
-    """The slack and limit whose first alarms cost least on these lives.
+    lives: Sequence[tuple[np.ndarray, int]], slacks: Sequence[float], limits: Sequence[float]
+) -> tuple[float, float, float]:
+    """The settings of the `Cusum` whose first alarms cost least on these lives.
 
     A missed failure costs 10, an alarm over `EARLY` snapshots early 2, and any other that is not
-    `ON_TIME` 1. Each pair shares its neighbours' costs, so that no lucky one wins.
+    `ON_TIME` 1. Each slack and limit shares its neighbours' costs, so that no lucky one wins.
 
     Args:
         lives: Each one's evidence `(snapshots, channels)`, and its last healthy snapshot.
         slacks, limits: The candidates, in rising order.
     """
-    costs = np.zeros((len(slacks), len(limits)))
-    for (evidence, onset), (row, slack) in product(lives, enumerate(slacks)):
-        first = first_alarms(evidence, slack, limits)
+    tests = [
+        (slack, limit, share * limit) for slack, limit, share in product(slacks, limits, SHARES)
+    ]
+    costs = np.zeros(len(tests))
+    for evidence, onset in lives:
+        first = np.array([first_alarm(evidence, *test) for test in tests])
         off = np.abs(first - onset)
-        costs[row] += 10 * (first == len(evidence)) + (first < onset - EARLY) + (off > ON_TIME)
-        costs[row] += 0.02 * off.clip(max=EARLY)
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(costs, 1, "edge"), (3, 3))
-    best = np.unravel_index((costs + around.mean(axis=(2, 3))).argmin(), costs.shape)
-    return float(slacks[best[0]]), float(limits[best[1]])
+        costs += 10 * (first == len(evidence)) + (first < onset - EARLY) + (off > ON_TIME)
+        costs += 0.02 * off.clip(max=EARLY)
+    grid = costs.reshape(len(slacks), len(limits), -1)
+    return tests[(grid + scipy.ndimage.uniform_filter(grid, (3, 3, 1), mode="nearest")).argmin()]

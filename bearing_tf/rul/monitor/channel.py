@@ -27,12 +27,14 @@ class Verdict(NamedTuple):
         state, evidence: As in a `Report`.
         level_db: RMS against the best of the nearest way of running.
         contrast: The signature less that of the nearest way, while evidence is building up.
+        unfamiliar: It shows no damage, but is of no known way of running.
     """
 
     state: str
     evidence: str
     level_db: float | None = None
     contrast: np.ndarray | None = None
+    unfamiliar: bool = False
 
 
 @dataclass
@@ -109,9 +111,11 @@ class Channel:
             return Verdict("watch", evidence, level_db, contrast)
         doubt = self._doubt(signature, way, distance_db, detector)
         self.unrest = max(self.unrest - 1, 0)
+        calm = Verdict("healthy", heard, level_db, unfamiliar=distance_db > SAME_DB)
         if doubt or self.unrest:
-            return Verdict("watch", f"{doubt or 'calm again after a knock'}: {heard}", level_db)
-        return Verdict("healthy", heard, level_db)
+            evidence = f"{doubt or 'calm again after a knock'}: {heard}"
+            return calm._replace(state="watch", evidence=evidence)
+        return calm
 
     def _learn(self, signature: np.ndarray) -> Verdict:
         self.ways.try_out(signature)

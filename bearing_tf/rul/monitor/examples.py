@@ -9,12 +9,21 @@ import numpy as np
 from bearing_tf.datasets import Rig, make_run
 from bearing_tf.rul.contrast import recent_levels
 from bearing_tf.rul.labels import degrading
-from bearing_tf.rul.monitor.signature import BANDS, IMPULSIVENESS, LEVEL, REGULARITY, signatures
+from bearing_tf.rul.monitor.signature import (
+    BANDS,
+    IMPULSIVENESS,
+    LEVEL,
+    REGULARITY,
+    RHYTHM,
+    SHAPE,
+    signatures,
+)
 from bearing_tf.signals import FAULTS, FaultOrders, Run
 from bearing_tf.signals.features import running_median
 
 _AUDIBLE = 0.5  # a mean rise in log power, about 2 dB
 _DOUBTFUL = 2  # snapshots before an onset that are neither normal nor faulty
+_WAVES = np.cos(np.arange(1, 9)[:, None] * np.linspace(0, np.pi, BANDS))  # sums make smooth spectra
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +33,7 @@ class Life:
     Attributes:
         run: The run.
         onset_s: The time of its last healthy snapshot.
-        heard: Its signatures, `(snapshots, channels, BANDS, 3)`.
+        heard: Its signatures, `(snapshots, channels, *SHAPE)`.
         contrasts: Each against the recent past or, from the onset on, the time just before it.
         clipped: The contrasts after the onset, had the sensor's range been too small.
 
@@ -90,21 +99,21 @@ def simulated_contrasts(rigs: int = 150) -> tuple[np.ndarray, np.ndarray]:
         faulty.append(contrasts[15:])
     faults = np.concatenate(faulty)
     # Where impacts are too few to show a rhythm, nothing tells a fault from a knock.
-    rhythmic = np.sort(faults[..., REGULARITY], axis=1)[:, -4:].mean(axis=1) > 0.4
+    rhythmic = np.sort(faults[..., RHYTHM], axis=1)[:, -4:].mean(axis=1) > 0.4
     return np.concatenate(normal), faults[rhythmic]
 
 
 def detector_examples(
     lives: Sequence[Life], count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """About `count` contrasts `(BANDS, 3)` in random order, and their labels. Ten in 27 are faulty."""
-    share = count // 27
+    """About `count` contrasts in random order, and their labels. 13 in 30 are faulty."""
+    share = count // 30
     simulated_normal, simulated_faulty = simulated_contrasts()
     calm = [slice(max(1, life.last_healthy - _DOUBTFUL)) for life in lives]
 
     def draw(parts: Sequence[np.ndarray], shares: int) -> np.ndarray:
         """Single channels, equally from each life."""
-        pools = [part.reshape(-1, BANDS, 3) for part in parts]
+        pools = [part.reshape(-1, *SHAPE) for part in parts]
         drawn = np.concatenate(
             [rng.choice(pool, -(-shares * share // len(pools))) for pool in pools]
         )
@@ -112,7 +121,7 @@ def detector_examples(
 
     normal = [_without_bursts(life.contrasts[rows]) for life, rows in zip(lives, calm, strict=True)]
     healthy = [life.heard[rows] for life, rows in zip(lives, calm, strict=True)]
-    pool = np.concatenate(normal).reshape(-1, BANDS, 3)
+    pool = np.concatenate(normal).reshape(-1, *SHAPE)
     oddness = np.mean(pool**2, axis=(1, 2), dtype=float) ** 0.6  # draws rare knocks more often
     usual = [np.median(each[: len(each) // 2 + 1], axis=0) for each in healthy]
     stopped = signatures(rng.normal(size=(32, *lives[0].run.snapshots.shape[1:]))).mean(axis=0)
@@ -139,7 +148,7 @@ def detector_examples(
 
     faulty = np.concatenate(
         [
-            draw([_audible(life.faulty[:6]) for life in lives], 3),  # early detection needs these
+            draw([_audible(life.faulty[:6]) for life in lives], 5),  # early detection needs these
             draw([_audible(life.faulty) for life in lives], 2),
             draw([life.clipped[len(life.clipped) // 2 :] for life in lives], 1),
             rng.choice(simulated_faulty, 2 * share),
@@ -149,8 +158,9 @@ def detector_examples(
     blend = rng.uniform(-0.2, 0.5, (len(faulty), 1, 1)).clip(0)
     faulty += blend * (rng.permutation(faulty) - faulty)
     faulty *= rng.uniform(0.75, 1.4, (len(faulty), 1, 1))
-    faulty = np.concatenate([faulty, _plain_impacts(simulated_faulty, 2 * share, rng)])
-    order = rng.permutation(27 * share)
+    made_up = [_plain_impacts(simulated_faulty, share, rng), _hard_knocks(draw(normal, 2), rng)]
+    faulty = np.concatenate([faulty, *made_up])
+    order = rng.permutation(30 * share)
     labels = np.repeat(np.arange(2, dtype=np.float32), [len(harmless), len(faulty)])
     return np.concatenate([harmless, faulty])[order], labels[order]
 
@@ -170,7 +180,7 @@ def _with_tones(contrasts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A machine starts up. Its tones beat regularly, but make a band less impulsive."""
     tonal = np.repeat(rng.random((len(contrasts), BANDS // 2)) ** 2, 2, axis=1)
     contrasts[..., IMPULSIVENESS] -= tonal * rng.uniform(0.1, 0.6, (len(contrasts), 1))
-    contrasts[..., REGULARITY] += tonal * rng.uniform(0.1, 0.6, (len(contrasts), 1))
+    contrasts[..., REGULARITY:] += tonal[..., None] * rng.uniform(0.1, 0.6, (len(contrasts), 1, 1))
     contrasts[..., LEVEL] += _another_machine(len(contrasts), rng)
     return contrasts
 
@@ -179,9 +189,22 @@ def _plain_impacts(faults: np.ndarray, count: int, rng: np.random.Generator) -> 
     """Sharp, regular impacts are a fault whatever the level does, as when the load falls too."""
     sharp = rng.choice(faults[faults[..., IMPULSIVENESS].max(axis=1) > 0.7], count)
     sharp[..., IMPULSIVENESS] *= rng.uniform(0.8, 2, (count, 1))
-    sharp[..., REGULARITY] *= rng.uniform(0.35, 1, (count, 1))
+    sharp[..., REGULARITY:] *= rng.uniform(0.6, 1, (count, 1, 1))
     sharp[..., LEVEL] += _another_machine(count, rng) + rng.normal(-1, 2.5, (count, 1))
     return sharp
+
+
+def _hard_knocks(contrasts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Knocks that repeat, 4 to 15 dB above all else, are a fault even if too few for a rhythm."""
+    count = len(contrasts)
+    colour = rng.normal(0, 0.8, (count, len(_WAVES))) @ _WAVES
+    colour -= np.log(np.exp(colour).mean(axis=1, keepdims=True))
+    rise = np.logaddexp(0, colour + rng.uniform(1.0, 3.5, (count, 1)))
+    contrasts[..., LEVEL] += rise * rng.uniform(1, 1.1, (count, 1))
+    contrasts[..., IMPULSIVENESS] += rise
+    contrasts[..., REGULARITY] += np.tanh(rise) * rng.uniform(0.15, 0.5, (count, 1))
+    contrasts[..., RHYTHM] -= np.tanh(rise) * rng.uniform(0, 0.2, (count, 1))
+    return contrasts
 
 
 def _another_machine(count: int, rng: np.random.Generator) -> np.ndarray:
@@ -192,6 +215,5 @@ def _another_machine(count: int, rng: np.random.Generator) -> np.ndarray:
 
 def _new_conditions(count: int, rng: np.random.Generator) -> np.ndarray:
     """A new load, speed or sensor changes the log power of all bands, and colours the spectrum."""
-    waves = np.cos(np.arange(1, 9)[:, None] * np.linspace(0, np.pi, BANDS))
-    colour = rng.normal(0, 0.5 / np.arange(1, 9) ** 0.5, (count, 8)) @ waves
+    colour = rng.normal(0, 0.5 / np.arange(1, 9) ** 0.5, (count, 8)) @ _WAVES
     return rng.normal(0, 3, (count, 1)) + colour * rng.random((count, 1)) ** 2

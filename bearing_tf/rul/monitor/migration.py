@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bearing_tf.rul.monitor.alarm import MEMORY, STRONGEST, Cusum
+from bearing_tf.rul.monitor.alarm import MEMORY, Cusum
 from bearing_tf.rul.monitor.channel import Channel
 from bearing_tf.rul.monitor.remaining import RemainingLife
-from bearing_tf.rul.monitor.signature import DECIBELS, LEVEL, loudness_db
+from bearing_tf.rul.monitor.signature import DECIBELS, LEVEL, REGULARITY, WIDE_BANDS, loudness_db
 from bearing_tf.rul.monitor.ways import Way, Ways
 
 _NETWORK_ERROR = 0.35  # that format 1 assumes of its second network's relative RUL
-_THREE_IN_A_ROW = (0.0, 2.5 * STRONGEST)  # the slack and limit nearest to format 1's alarm
+_THREE_IN_A_ROW = (0.0, 17.5, 7.0)  # the test nearest to format 1's alarm
 
 
 def upgrade_facts(facts: dict[str, Any]) -> dict[str, Any]:
@@ -31,12 +31,12 @@ def upgrade_facts(facts: dict[str, Any]) -> dict[str, Any]:
     steps = np.maximum(steps / facts["interval_s"], 2)
     age = rng.uniform(1, steps)
     heard = rng.normal(1 - age / steps, _NETWORK_ERROR)
-    features = {"mean rise": rise, "age": age, "log age": np.log(age), "network": heard}
+    features = {"peak rise": rise, "log age": np.log(age), "network": heard}
     remaining = RemainingLife.fit(pd.DataFrame(features), steps - age, np.arange(count))
     return facts | {"test": _THREE_IN_A_ROW, "remaining": asdict(remaining)}
 
 
-def upgrade_state(state: dict[str, Any], test: tuple[float, float]) -> dict[str, Any]:
+def upgrade_state(state: dict[str, Any], test: tuple[float, float, float]) -> dict[str, Any]:
     """Format 1 has one memory for the mean of all channels. It is kept as one channel.
 
     The next snapshot starts each channel from that memory; see `split_pooled`.
@@ -47,19 +47,25 @@ def upgrade_state(state: dict[str, Any], test: tuple[float, float]) -> dict[str,
     if old["reference"] is None:
         channel.learning = max(1, old["learning"] - old["heard"])
         if len(history):
-            usual = np.median(history, axis=0)
+            usual = _with_rhythm(np.median(history, axis=0))
             channel.ways = Ways([Way(usual, usual, len(history))])
     else:
-        recent = np.array(old["reference"], np.float32)
+        recent = _with_rhythm(np.array(old["reference"], np.float32))
         best = recent.copy()
         best[:, LEVEL] -= (loudness_db(recent) - old["healthy_db"]) / DECIBELS
         channel.learning, channel.ways = 0, Ways([Way(recent, best, max(old["heard"], 21), True)])
     channel.alarm.raised = old["alarm"]
-    channel.alarm.total = STRONGEST * (MEMORY if old["alarm"] else sum(old["faulty"]))
+    channel.alarm.total = channel.alarm.strongest * (MEMORY if old["alarm"] else sum(old["faulty"]))
     kept = {name: progress[name] for name in ("count", "time_s", "shape", "age_s", "elapsed_s")}
     steps_s = [progress["step_s"]] if progress["step_s"] else []
     progress = kept | {"steps_s": steps_s, "pooled": True}
-    return state | {"progress": progress, "channels": [asdict(channel)]}
+    return state | {"progress": progress, "decline": {}, "channels": [asdict(channel)]}
+
+
+def _with_rhythm(signature: np.ndarray) -> np.ndarray:
+    """Format 1 has no rhythm. In a healthy machine it is close to the regularity."""
+    wide = signature[:, REGULARITY].reshape(WIDE_BANDS, -1).mean(axis=1)
+    return np.column_stack([signature, np.repeat(wide, len(signature) // WIDE_BANDS)])
 
 
 def split_pooled(pooled: Channel, signatures: list[np.ndarray]) -> list[Channel]:

@@ -14,8 +14,8 @@ from bearing_tf.rul.contrast import until_stopped
 from bearing_tf.rul.labels import check_alike, input_facts
 from bearing_tf.rul.monitor.alarm import choose_test
 from bearing_tf.rul.monitor.examples import Life, detector_examples
-from bearing_tf.rul.monitor.remaining import RemainingLife, decline_features, rises
-from bearing_tf.rul.monitor.signature import BANDS, encode
+from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
+from bearing_tf.rul.monitor.signature import SHAPE, encode
 from bearing_tf.rul.onset import build_classifier, find_onset, train_onset_detector
 from bearing_tf.signals import Run
 from bearing_tf.signals.data import LENGTH_TOLERANCE
@@ -23,19 +23,20 @@ from bearing_tf.storage import PathLike
 
 KIND = "monitor"
 SHIPPED = Path(__file__).with_name("pronostia.keras")
-SLACKS = (1.25, 1.5, 1.75)
-_SHAPE = (BANDS, 3)
-_STEPS, _BATCH, _FOLDS = 600, 128, 3
+SLACKS = (2.0, 2.5, 3.0, 3.5)
+LIMITS = (4.0, 5.0, 6.0)
+_STEPS, _BATCH, _FOLDS = 900, 128, 3
 
 
 class Detector:
-    """Stage 1's networks in NumPy: a contrast `(..., BANDS, 3)` to their mean log odds of a fault.
+    """Stage 1's networks in NumPy: a contrast `(..., *SHAPE)` to their mean log odds of a fault.
 
     One call to Keras costs as much as all the rest of a snapshot. Each layer of these networks is
     linear up to its ReLU, and so is one matrix.
     """
 
     def __init__(self, *networks: keras.Model) -> None:
+        self.quantities = networks[0].input_shape[-1]  # format 1 does not hear the rhythm
         stacks = [
             [_as_matrix(layer) for layer in each.layers if layer.weights] for each in networks
         ]
@@ -50,7 +51,7 @@ class Detector:
         return cls(*(layer for layer in model.layers if layer.name.startswith("onset_detector")))
 
     def __call__(self, contrasts: np.ndarray) -> np.ndarray:
-        x = encode(contrasts).reshape(-1, BANDS * 3)
+        x = encode(contrasts)[..., : self.quantities].reshape(-1, SHAPE[0] * self.quantities)
         for kernel, bias in self.matrices[:-1]:
             x = np.maximum(x @ kernel + bias, 0)
         log_odds = x @ self.matrices[-1][0] + self.matrices[-1][1]
@@ -129,12 +130,12 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
     runs = [life.run for life in lives]
     check_alike(runs)
     rng = np.random.default_rng(seed)
-    trainee = build_classifier(_SHAPE, {}, seed)
+    trainee = build_classifier(SHAPE, {}, seed)
     trainee.compile(fading_adam(5e-3, _STEPS), "binary_crossentropy", steps_per_execution=50)
     restart = restarter(trainee)
 
     def train(on: Sequence[Life]) -> keras.Model:
-        network = build_classifier(_SHAPE, {}, int(rng.integers(1 << 30)))
+        network = build_classifier(SHAPE, {}, int(rng.integers(1 << 30)))
         restart()
         trainee.set_weights(network.get_weights())
         examples, labels = detector_examples(on, _STEPS * _BATCH // 2, rng)
@@ -154,11 +155,11 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
         "interval_s": interval_s,
         "longest_life_s": float(max(run.end_s - run.times_s[0] for run in runs)),
         "longest_decline_s": float(max(life.run.end_s - life.onset_s for life in lives)),
-        "test": choose_test(evidence, SLACKS),
+        "test": choose_test(evidence, SLACKS, LIMITS),
         "remaining": asdict(_fit_remaining(lives, interval_s)),
         "runs": [Path(run.name).name for run in runs],
     }
-    inputs = keras.Input(_SHAPE)
+    inputs = keras.Input(SHAPE)
     contrast = Facts(facts)(inputs)
     for number, network in enumerate(networks):
         network.name = f"onset_detector_{number}"
@@ -169,9 +170,10 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
 def _fit_remaining(lives: Sequence[Life], interval_s: float) -> RemainingLife:
     rows, remaining, numbers = [], [], []
     for number, life in enumerate(lives):
-        heard = list(map(rises, life.faulty))
-        for at, time_s in enumerate(life.run.times_s[life.last_healthy + 1 :], 1):
-            rows.append(decline_features(heard[:at][-2:], (time_s - life.onset_s) / interval_s))
+        decline, times_s = Decline(), life.run.times_s[life.last_healthy + 1 :]
+        for contrast, time_s in zip(life.faulty, times_s, strict=True):
+            decline.add(contrast)
+            rows.append(decline.features((time_s - life.onset_s) / interval_s))
             remaining.append((life.run.end_s - time_s) / interval_s)
             numbers.append(number)
     return RemainingLife.fit(pd.DataFrame(rows), np.array(remaining), np.array(numbers))

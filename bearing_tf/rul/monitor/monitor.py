@@ -14,9 +14,10 @@ from bearing_tf.rul.monitor.alarm import Cusum
 from bearing_tf.rul.monitor.channel import LEARNING, STATES, Channel, Verdict
 from bearing_tf.rul.monitor.migration import split_pooled, upgrade_facts, upgrade_state
 from bearing_tf.rul.monitor.model import KIND, Detector, load_monitor_model
-from bearing_tf.rul.monitor.remaining import RemainingLife, decline_features, rises
-from bearing_tf.rul.monitor.signature import encode
+from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
+from bearing_tf.rul.monitor.signature import RHYTHM, encode
 from bearing_tf.rul.monitor.trust import Measured, as_snapshot, measure
+from bearing_tf.rul.monitor.ways import SETTLED
 from bearing_tf.signals.data import LENGTH_TOLERANCE, MIN_SAMPLES
 from bearing_tf.storage import PathLike, atomic_path
 
@@ -36,7 +37,8 @@ class Report(NamedTuple):
         evidence: Why, in plain words.
         level_db: The health indicator: RMS against the healthy level.
         relative_rul: 1 until the onset, 0 at failure.
-        rul_s, rul_low_s, rul_high_s: Remaining seconds, with a 90% interval.
+        rul_s: Remaining seconds. Within one decline, neither it nor `relative_rul` rises.
+        rul_low_s, rul_high_s: A 90% interval for them.
 
     Example:
         >>> Monitor(25_600).update(run.snapshots[0])[:3]
@@ -64,7 +66,6 @@ class _Progress:
     shape: list[int] | None = None
     age_s: float = 0.0
     elapsed_s: float = 0.0  # since the suspected onset
-    rises: list[dict[str, float]] = field(default_factory=list)  # of its latest two snapshots
     pooled: bool = False  # whether one memory of format 1 still stands for all channels
 
 
@@ -107,7 +108,7 @@ class Monitor:
         self._facts = upgrade_facts(facts_of(self.model, KIND))
         self._detector = Detector.of(self.model)
         self._remaining = RemainingLife(**self._facts["remaining"])
-        self._progress = _Progress()
+        self._progress, self._decline = _Progress(), Decline()
         self._channels: list[Channel] = []
 
     @property
@@ -129,7 +130,7 @@ class Monitor:
         """Forget the bearing, as after a repair, and learn again. Snapshot numbers run on."""
         old = self._progress
         self._progress = _Progress(old.count, old.time_s, old.steps_s)
-        self._channels, self.healthy = [], None
+        self._channels, self._decline, self.healthy = [], Decline(), None
 
     def skip(self, why: str, time_s: float | None = None) -> Report:
         """Report a snapshot that was lost or could not be read."""
@@ -154,7 +155,7 @@ class Monitor:
                 channel.learning = max(left, 5 - sum(way.count for way in channel.ways.ways), 1)
             verdicts.append(channel.update(reading, self._detector))
         worst = max(range(len(verdicts)), key=lambda at: _badness(verdicts[at]))
-        state, evidence, level_db, _ = verdicts[worst]
+        state, evidence, level_db, *_ = verdicts[worst]
         if len(verdicts) > 1 and state not in ("healthy", "learning"):
             evidence = f"channel {worst}: {evidence}"
         if gap:
@@ -211,32 +212,36 @@ class Monitor:
         return None
 
     def _follow_decline(self, verdicts: list[Verdict], step_s: float) -> None:
-        """A decline lasts for as long as any channel has evidence of damage."""
+        """A decline lasts for as long as any channel has evidence of damage.
+
+        An unfamiliar sound that leads straight into it adds up to `SETTLED` steps to its age.
+        """
         progress = self._progress
         if all(each.state == "no-data" and each.contrast is None for each in verdicts):
             progress.age_s -= step_s
             progress.elapsed_s -= step_s
         elif contrasts := [each.contrast for each in verdicts if each.contrast is not None]:
-            heard = rises(np.array(contrasts))
+            self._decline.add(np.array(contrasts))
             if "network" in self._remaining.weights:  # a model of format 1
-                mean = encode(np.mean(contrasts, axis=0, keepdims=True))
-                heard["network"] = float(self.model.predict_on_batch(mean)[0, 1])
-            progress.rises = [*progress.rises[-1:], heard]
+                mean = encode(np.mean(contrasts, axis=0, keepdims=True))[..., :RHYTHM]
+                self._decline.rises["network"] = float(self.model.predict_on_batch(mean)[0, 1])
         elif not any(channel.alarm.total for channel in self._channels):
-            progress.elapsed_s, progress.rises = 0.0, []
+            leads_in = not self._decline.count and any(each.unfamiliar for each in verdicts)
+            progress.elapsed_s = min(progress.elapsed_s, SETTLED * step_s) if leads_in else 0.0
+            self._decline = Decline()
 
     def _life_left(self, state: str, evidence: str, level_db: float | None) -> tuple:
         """The rest of a report, from its evidence on."""
         progress = self._progress
         step_s = self.interval_s or (progress.steps_s and statistics.median(progress.steps_s))
         why = self._no_grounds(step_s or None)
-        if state != "degrading" and len(progress.rises) < 2:
+        if state != "degrading" and self._decline.count < 2:
             return evidence, level_db, None if why and state == "watch" else 1.0
         if why or not step_s:
             return f"{evidence}; no remaining life, since {why}", level_db
         unit_s = self._facts["interval_s"]
-        features = decline_features(progress.rises, max(progress.elapsed_s, step_s) / unit_s)
-        estimate = self._remaining.estimate(features, unit_s)
+        age = max(progress.elapsed_s, step_s) / unit_s
+        estimate = self._remaining.count_down(self._decline, age, unit_s)
         return evidence, level_db, *(estimate if state == "degrading" else estimate[:1])
 
     def _no_grounds(self, step_s: float | None) -> str | None:
@@ -270,7 +275,7 @@ class Monitor:
         }
         parts = {"progress": asdict(self._progress), "channels": list(map(asdict, self._channels))}
         state = {"format_version": STATE_FORMAT, "settings": settings, **parts}
-        state["own_model"] = self._own_model
+        state |= {"decline": asdict(self._decline), "own_model": self._own_model}
         return json.dumps(state, default=lambda array: array.tolist())
 
     @classmethod
@@ -289,6 +294,7 @@ class Monitor:
             if state["format_version"] == 1:
                 state = upgrade_state(state, monitor._facts["test"])
             monitor._progress = _Progress(**state["progress"])
+            monitor._decline = Decline(**state["decline"])
             monitor._channels = list(map(Channel.from_dict, state["channels"]))
         except (json.JSONDecodeError, KeyError, TypeError) as error:
             raise ValueError(f"This is not a monitor's saved state ({error!r}).") from None

@@ -1,7 +1,7 @@
 """How long a decline has left: a linear model of the logarithm of the remaining time."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,9 @@ import scipy.special
 from bearing_tf.rul.monitor.signature import LEVEL
 
 RIDGES = (0.01, 0.03, 0.1)
+MARGINS = np.arange(0, 0.31, 0.01)
+TOLERANCE = 1.03  # times the least error, which the margin may cost
 _LEAST_SPREAD = 0.4  # a few training lives can agree by luck
-_QUANTILES = scipy.special.ndtri(np.arange(0.025, 1, 0.05))
 _NINETY = scipy.special.ndtri([0.5, 0.05, 0.95])
 
 
@@ -23,19 +24,38 @@ class Estimate(NamedTuple):
     rul_high_s: float
 
 
-def rises(contrast: np.ndarray) -> dict[str, float]:
-    """How far the log power has risen, from contrasts `(channels, bands, 3)`."""
-    level = contrast[..., LEVEL]
-    return {
-        "mean rise": float(level.mean()),
-        "least rise": float(np.sort(level)[:, level.shape[1] // 4].mean()),  # the lower quartile
-    }
+@dataclass
+class Decline:
+    """What is remembered of the snapshots since a suspected onset.
 
+    Attributes:
+        count: How many showed evidence of damage.
+        rises: In log power. The bands' lower and upper quartile are means over the decline; the
+            peak is the most that the bands' mean has held for two snapshots, and so is no knock.
+        latest: The bands' mean in the last one.
+        left: The steps left, as last reported.
+    """
 
-def decline_features(latest: Sequence[Mapping[str, float]], steps: float) -> dict[str, float]:
-    """From the `rises` of a decline's latest snapshots, and its age in steps."""
-    means = {name: sum(each[name] for each in latest) / len(latest) for name in latest[-1]}
-    return means | {"age": steps, "log age": np.log(steps)}
+    count: int = 0
+    rises: dict[str, float] = field(default_factory=dict)
+    latest: float = 0.0
+    left: float | None = None
+
+    def add(self, contrast: np.ndarray) -> None:
+        """Hear one snapshot's contrasts, `(channels, *SHAPE)`."""
+        level = np.sort(contrast[..., LEVEL]).mean(axis=0).tolist()
+        mean = sum(level) / len(level)
+        self.count += 1
+        for name, quarters in (("lower rise", 1), ("upper rise", 3)):
+            before = self.rises.get(name, 0.0)
+            self.rises[name] = before + (level[quarters * len(level) // 4] - before) / self.count
+        steady = mean if self.count == 1 else min(mean, self.latest)
+        self.rises["peak rise"] = steady if self.count < 3 else max(steady, self.rises["peak rise"])
+        self.latest = mean
+
+    def features(self, age: float) -> dict[str, float]:
+        """What `RemainingLife` reads, at this age in steps."""
+        return self.rises | {"log age": math.log(age)}
 
 
 @dataclass(frozen=True)
@@ -47,20 +67,24 @@ class RemainingLife:
     Attributes:
         intercept, weights, spread: As above.
         ranges: The least and most of each feature in training. It is held within them.
+        margin: The share of the decline's age that is taken off the median. Failure gives no
+            notice, so the median alone stays above zero to the end.
     """
 
     intercept: float
     weights: dict[str, float]
     spread: float
     ranges: dict[str, list[float]]
+    margin: float
 
     @classmethod
     def fit(
         cls, features: pd.DataFrame, remaining: np.ndarray, life: np.ndarray
     ) -> "RemainingLife":
-        """Ridge regression, with equal weight on each life.
+        """Ridge regression, with equal weight on each life, whose rows are in order of time.
 
         The penalty is the one with the least error on left-out lives, and the spread is that error.
+        The margin is the largest that raises their error in relative RUL by `TOLERANCE` at most.
         """
         mean, scale = features.mean(), features.std() + 1e-9
         rows = np.column_stack([np.ones(len(life)), (features - mean) / scale])
@@ -71,26 +95,39 @@ class RemainingLife:
             penalty = ridge * np.diag([0.0] + [1.0] * len(mean))
             return np.linalg.solve(weighted @ rows[kept] + penalty, weighted @ target[kept])
 
-        def left_out_error(ridge: float) -> float:
+        def left_out_errors(ridge: float) -> np.ndarray:
             errors, fold = np.empty(len(life)), life % 20
             for each in np.unique(fold):
                 errors[fold == each] = (target - rows @ solve(fold != each, ridge))[fold == each]
-            return float(np.sqrt(np.average(errors**2, weights=shares)))
+            return errors
 
-        error, ridge = min((left_out_error(each), each) for each in RIDGES)
+        tried = {ridge: left_out_errors(ridge) for ridge in RIDGES}
+        ridge = min(tried, key=lambda each: shares @ tried[each] ** 2)
+        spread = max(np.average(tried[ridge] ** 2, weights=shares) ** 0.5, _LEAST_SPREAD)
+        age = np.exp(features["log age"].to_numpy())
+        left = (np.expm1(target - tried[ridge]) - MARGINS[:, None] * age).clip(0)
+        left = pd.DataFrame(left.T).groupby(life).cummin().to_numpy().T
+        costs = (left / (left + age) - remaining / (remaining + age)) ** 2 @ shares
+        margin = float(MARGINS[costs <= TOLERANCE * costs.min()].max())
+
         intercept, *weights = solve(life >= 0, ridge)
-        slopes = weights / scale
-        spread = max(error, _LEAST_SPREAD)
-        ranges = features.agg(["min", "max"]).to_dict("list")
-        return cls(float(intercept - slopes @ mean), slopes.to_dict(), float(spread), ranges)
+        slopes, ranges = weights / scale, features.agg(["min", "max"]).to_dict("list")
+        return cls(
+            float(intercept - slopes @ mean), slopes.to_dict(), float(spread), ranges, margin
+        )
 
-    def estimate(self, features: Mapping[str, float], step_s: float) -> Estimate:
-        """The mean relative RUL; and the median seconds, with a 90% interval, in whole steps."""
+    def count_down(self, decline: Decline, age: float, step_s: float) -> Estimate:
+        """What is left at this age in steps, and never more than the decline was last told.
+
+        The seconds are in whole steps. The 90% interval is the regression's own, with no margin.
+        """
+        features = decline.features(age)
         centre = self.intercept + sum(
             weight * min(max(features[name], self.ranges[name][0]), self.ranges[name][1])
             for name, weight in self.weights.items()
         )
-        steps = np.expm1(centre + self.spread * _QUANTILES).clip(0)
-        middle, low, high = np.expm1(centre + self.spread * _NINETY).clip(0)
-        seconds = step_s * np.array([np.round(middle), np.floor(low), np.ceil(high)])
-        return Estimate(float(np.mean(steps / (steps + features["age"]))), *seconds.tolist())
+        middle, low, high = np.expm1(centre + self.spread * _NINETY).clip(0).tolist()
+        left = max(middle - self.margin * age, 0)
+        decline.left = left = left if decline.left is None else min(left, decline.left)
+        steps = (round(left), math.floor(min(low, left)), math.ceil(high))
+        return Estimate(left / (left + age), *(float(step_s * each) for each in steps))

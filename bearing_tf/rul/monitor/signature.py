@@ -9,21 +9,25 @@ from numpy.lib.stride_tricks import sliding_window_view
 from bearing_tf.signals import band_levels
 from bearing_tf.signals.spectra import TINY
 
-LEVEL, IMPULSIVENESS, REGULARITY = range(3)
+LEVEL, IMPULSIVENESS, REGULARITY, RHYTHM = range(4)
 BANDS = 32
+SHAPE = (BANDS, 4)  # of one channel's signature
+WIDE_BANDS = 4  # in which the rhythm is measured
 DECIBELS = 10 / np.log(10)  # in one unit of log power
-_SCALES = np.array([1, 2, 4], np.float32)
+_SCALES = np.array([1, 2, 4, 4], np.float32)
 _FRAME = 32  # samples; shorter than the time between two impacts
 _TAPER = np.hanning(_FRAME).astype(np.float32)
 
 
 def signatures(snapshots: np.ndarray) -> np.ndarray:
-    """`(snapshots, samples, channels)` to `(snapshots, channels, BANDS, 3)`.
+    """`(snapshots, samples, channels)` to `(snapshots, channels, *SHAPE)`.
 
     For each band:
     - its log power;
     - its impulsiveness: log of the mean power of short frames, less the mean of their logs;
-    - its regularity: the highest autocorrelation of those frames' amplitudes.
+    - its regularity: the highest autocorrelation of those frames' amplitudes;
+    - its rhythm: the same over a wider band, for beats that come at least four times in the
+      snapshot. A defect on a race has it. A knock once a turn, in a short snapshot, has not.
 
     A gain, or any other linear change between bearing and file, moves only the first.
     """
@@ -37,22 +41,32 @@ def _signatures(snapshots: np.ndarray) -> np.ndarray:
     signal /= signal.std(axis=-1, keepdims=True) + TINY
     frames = sliding_window_view(signal, _FRAME, axis=-1)[:, :, :: _FRAME // 2] * _TAPER
     amplitude = np.abs(scipy.fft.rfft(frames)[..., 1:]).swapaxes(2, 3) + 1e-4
-    impulsiveness = np.log(np.mean(amplitude**2, axis=-1)) - 2 * np.log(amplitude).mean(axis=-1)
+    power = amplitude**2 / np.exp(2 * np.log(amplitude).mean(axis=-1, keepdims=True))
+    impulsiveness = np.log(power.mean(axis=-1))
 
     count = amplitude.shape[-1]
-    swing = amplitude - amplitude.mean(axis=-1, keepdims=True)
-    padded = scipy.fft.next_fast_len(count * 3 // 2, real=True)
-    echoes = scipy.fft.irfft(np.abs(scipy.fft.rfft(swing, padded)) ** 2, padded)
-    regularity = echoes[..., 4 : count // 2].max(axis=-1) / (echoes[..., 0] + TINY)
+    regularity = _echoes(amplitude, count // 2)[..., 4:].max(axis=-1)
+    wide = power.reshape(*power.shape[:2], WIDE_BANDS, -1, count).mean(axis=3)
+    echoes = _echoes(np.sqrt(wide), count // 4)
+    # An echo counts only above the dip before it, so that one impact's ringing is no rhythm.
+    rhythm = (echoes - np.minimum.accumulate(echoes, axis=-1).clip(0))[..., 3:].max(axis=-1)
 
-    texture = np.stack([impulsiveness, regularity], axis=-1)
-    texture = np.repeat(texture, BANDS // texture.shape[2], axis=2)
-    level = band_levels(snapshots, BANDS).swapaxes(1, 2)[..., None]
-    return np.concatenate([level, texture], axis=-1, dtype=np.float32)
+    level = band_levels(snapshots, BANDS).swapaxes(1, 2)
+    parts = (level, impulsiveness, regularity, rhythm)
+    by_band = [np.repeat(part, BANDS // part.shape[2], axis=2) for part in parts]
+    return np.stack(by_band, axis=-1, dtype=np.float32)
+
+
+def _echoes(envelopes: np.ndarray, lags: int) -> np.ndarray:
+    """The autocorrelation along the last axis, from lag 0."""
+    swing = envelopes - envelopes.mean(axis=-1, keepdims=True)
+    padded = scipy.fft.next_fast_len(swing.shape[-1] + lags, real=True)
+    echoes = scipy.fft.irfft(np.abs(scipy.fft.rfft(swing, padded)) ** 2, padded)[..., :lags]
+    return echoes / (echoes[..., :1] + TINY)
 
 
 def encode(contrasts: np.ndarray) -> np.ndarray:
-    """The network's input: the three quantities on one scale, with their extremes tamed."""
+    """The network's input: the four quantities on one scale, with their extremes tamed."""
     return np.arcsinh(contrasts * _SCALES, dtype=np.float32)
 
 

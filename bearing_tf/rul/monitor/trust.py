@@ -19,7 +19,7 @@ class Reading(NamedTuple):
     """One channel of one snapshot.
 
     Attributes:
-        signature: Shape `(BANDS, 3)`. It means nothing if there is a `flaw`.
+        signature: It means nothing if there is a `flaw`.
         flaw: Why it says nothing about the bearing, if that is so.
         clipped: Whether the sensor reached its limit. Such a reading can still show a fault.
         checksum: Of the samples, to tell a logger that repeats itself.
