@@ -141,6 +141,40 @@ def test_a_dead_channel_or_an_ever_changing_load_does_not_age_a_decline():
     assert reports(wandering)[72].relative_rul > 0.4
 
 
+@pytest.mark.parametrize("decibels", [8, 14, 30])
+def test_a_stop_neither_withdraws_an_alarm_nor_ages_the_decline(decibels):
+    stop = HEALTHY[:30] * 10 ** (-decibels / 20)
+    said = reports([*FAILING[:85], *stop, *FAILING[85:]])
+    assert all(
+        each.state == "no-data" and "alarm still stands" in each.evidence for each in said[85:115]
+    )
+    assert [each[4:] for each in said[115:]] == [each[4:] for each in WHOLE[85:]]
+
+
+@pytest.mark.parametrize("at", [70, 71, 85])
+def test_a_gap_or_lost_snapshots_do_not_age_the_decline(at):
+    late = np.arange(100) >= at
+    said = list(map(new_monitor().update, FAILING, 10 * np.arange(100) + 30_000 * late))
+    assert said[-1][4:] == WHOLE[-1][4:]
+    monitor = new_monitor()
+    list(map(monitor.update, FAILING[:at]))
+    list(map(monitor.skip, ["lost"] * 400))
+    assert list(map(monitor.update, FAILING[at:]))[-1][4:] == WHOLE[-1][4:]
+
+
+def test_a_decline_that_outlives_its_countdown_says_so():
+    last = reports([*FAILING, *make_run(120, 0, impact_g=(20, 20)).snapshots[1:]])[-1]
+    assert (last.rul_s, last.relative_rul) == (0, 0)
+    assert "overdue" in last.evidence
+
+
+@pytest.mark.parametrize("fault", ["inner", "outer"])
+def test_a_loud_fault_whose_impacts_run_together_is_never_healthy(fault):
+    rig = Rig(resonance_hz=600, sample_rate_hz=2000)
+    run = make_run(190, 1290, rig=rig, samples=8192, fault=fault, impact_g=(6, 20))
+    assert "healthy" not in states(run.snapshots, rate_hz=2000)[130:]
+
+
 def test_a_fault_after_a_step_is_still_caught():
     snapshots = FAILING.copy()
     snapshots[40:] *= 2

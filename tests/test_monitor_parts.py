@@ -64,6 +64,18 @@ def test_the_chosen_slack_lies_between_a_burst_and_a_fault():
     assert strongest < limit
 
 
+def test_of_tests_that_tie_the_most_sensitive_is_not_chosen():
+    evidence = np.repeat([-9.0, 99], [100, 20])[:, None]
+    assert choose_test([(evidence, 99)], [1, 2, 3], [4, 5, 6])[:2] == (2, 5)
+
+
+def test_a_short_burst_hardly_moves_the_peak_of_a_long_decline():
+    decline = Decline()
+    for rise in [1] * 200 + [3, 3] + [1] * 5:
+        decline.add(np.full((1, *SHAPE), rise))
+    assert decline.rises["peak rise"] == pytest.approx(1.1, abs=0.01)
+
+
 def test_remaining_life_recovers_a_known_law():
     rise = RNG.uniform(0, 3, 4000)
     remaining = np.expm1(5 - rise + RNG.normal(0, 0.5, 4000))
@@ -73,7 +85,7 @@ def test_remaining_life_recovers_a_known_law():
     assert fitted == pytest.approx((5, -1, 0, 0.5), abs=0.1)
     median, low, high = np.quantile(np.expm1(RNG.normal(4, 0.5, 100_000)), [0.5, 0.05, 0.95])
     left = median - 30 * model.margin
-    estimate = model.count_down(Decline(rises={"rise": 1}), age=30, step_s=10)
+    estimate = model.estimate(Decline(rises={"rise": 1}), age=30, step_s=10, binding=False)
     assert estimate == pytest.approx((left / (left + 30), 10 * left, 10 * low, 10 * high), rel=0.07)
 
 
@@ -94,14 +106,14 @@ def test_the_remaining_life_never_rises_and_stays_in_its_interval(rises):
     decline, said = Decline(), []
     for age, rise in enumerate(rises, 1):
         decline.add(np.full((1, *SHAPE), rise))
-        said.append(model.count_down(decline, age, step_s=10))
+        said.append(model.estimate(decline, age, step_s=10, binding=True))
     relative, seconds, low, high = np.transpose(said)
     assert (np.diff([relative, seconds]) <= 0).all()
     assert ((low >= 0) & (low <= seconds) & (seconds <= high)).all()
 
 
 def test_a_decline_keeps_means_of_the_quartiles_and_a_peak_that_one_knock_cannot_set():
-    contrasts = RNG.normal(1, 1, (12, 2, *SHAPE))
+    contrasts = RNG.normal(1, 1, (10, 2, *SHAPE))
     contrasts[5] += 9
     decline = Decline()
     for each in contrasts:

@@ -77,6 +77,7 @@ def test_a_stop_or_a_late_start(rig, decibels, as_noise):
     rate_hz, healthy, _, faulty = rig
     off = stopped(healthy[:150], decibels, as_noise)
     assert_settles(states(rate_hz, healthy[:100], off, healthy[100:200]), 250)
+    assert_settles(states(rate_hz, healthy[:30], off, healthy[100:200]), 180)
     said = states(rate_hz, off[:40], healthy[:100], faulty)
     assert_settles(said[:140], 40)
     assert said[-1] == "degrading"

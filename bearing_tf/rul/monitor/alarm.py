@@ -53,6 +53,7 @@ def choose_test(
 
     A missed failure costs 10, an alarm over `EARLY` snapshots early 2, and any other that is not
     `ON_TIME` 1. Each slack and limit shares its neighbours' costs, so that no lucky one wins.
+    Of several that tie, the middle one wins.
 
     Args:
         lives: Each one's evidence `(snapshots, channels)`, and its last healthy snapshot.
@@ -68,4 +69,6 @@ def choose_test(
         costs += 10 * (first == len(evidence)) + (first < onset - EARLY) + (off > ON_TIME)
         costs += 0.02 * off.clip(max=EARLY)
     grid = costs.reshape(len(slacks), len(limits), -1)
-    return tests[(grid + scipy.ndimage.uniform_filter(grid, (3, 3, 1), mode="nearest")).argmin()]
+    shared = grid + scipy.ndimage.uniform_filter(grid, (3, 3, 1), mode="nearest")
+    best = np.flatnonzero(np.isclose(shared, shared.min()))
+    return tests[best[len(best) // 2]]

@@ -11,7 +11,7 @@ from bearing_tf.rul.contrast import REFRESH
 from bearing_tf.rul.monitor.alarm import Cusum
 from bearing_tf.rul.monitor.signature import IMPULSIVENESS, loudness_db
 from bearing_tf.rul.monitor.trust import Reading
-from bearing_tf.rul.monitor.ways import SAME_DB, SETTLED, STOPPED_DB, Way, Ways
+from bearing_tf.rul.monitor.ways import LOUDER_DB, SAME_DB, SETTLED, STOPPED_DB, Way, Ways
 
 LEARNING = 20  # snapshots before the first verdict
 IMPULSIVE = 1.1  # noise gives 0.8
@@ -51,6 +51,7 @@ class Channel:
         heard: Snapshots that could be trusted.
         strayed: Which of those was the latest to be of no known way.
         checksum: Of the latest of them.
+        calm_db: The loudness of the way of running in which it last sounded healthy.
     """
 
     alarm: Cusum
@@ -62,6 +63,7 @@ class Channel:
     heard: int = 0
     strayed: int = 0
     checksum: int | None = None
+    calm_db: float | None = None
 
     def update(self, reading: Reading, detector: Detector) -> Verdict:
         if reading.flaw:
@@ -91,6 +93,15 @@ class Channel:
         log_odds = float(detector(contrast))
         level_db = loudness_db(signature) - loudness_db(way.best)
         heard = f"{level_db:+.1f} dB, fault probability {(1 + math.tanh(log_odds / 2)) / 2:.2f}"
+        if self.calm_db is None:
+            self.calm_db = loudness_db(way.best)
+        quiet = self.alarm.raised and loudness_db(signature) < self.calm_db - 2 * SAME_DB
+        if quiet and log_odds <= self.alarm.slack:  # a stopped machine is no evidence of health
+            return Verdict(
+                "no-data",
+                "quieter than before the alarm: the machine may be stopped; reset the monitor if "
+                "the bearing or sensor was changed",
+            )
         if reading.clipped and level_db > 2 * SAME_DB:
             # Clipping hides impacts from the network, so clipping at a raised level is evidence.
             log_odds = max(log_odds, self.alarm.slack + self.alarm.limit / 2.5)
@@ -142,12 +153,17 @@ class Channel:
             self.strayed = self.heard
         elif not self.wear.raised or detector(signature - way.best) < 0:
             way.learn(signature)  # a worn reference is frozen, so that wear can raise the alarm
+            self.calm_db = loudness_db(way.best)
         if self.heard % REFRESH == 0:
             self.wear.update(float(detector(way.recent - way.best)))
         if self.wear.raised:
             return "slow wear: it sounds rougher than it did"
         if distance_db > 2 * SAME_DB:
             return "an unfamiliar sound with no sign of damage, as after a change of load or sensor"
+        if (louder := self.ways.louder_db(way)) > LOUDER_DB:
+            return (
+                f"{louder:.0f} dB louder than it was, which only a new speed or load would excuse"
+            )
         sharpest = np.sort(way.best[:, IMPULSIVENESS])[-len(signature) // 4 :].mean()
         if sharpest > IMPULSIVE and not self.vouched:
             return (

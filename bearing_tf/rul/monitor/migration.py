@@ -7,9 +7,16 @@ import numpy as np
 import pandas as pd
 
 from bearing_tf.rul.monitor.alarm import MEMORY, Cusum
-from bearing_tf.rul.monitor.channel import Channel
+from bearing_tf.rul.monitor.channel import IMPULSIVE, Channel
 from bearing_tf.rul.monitor.remaining import RemainingLife
-from bearing_tf.rul.monitor.signature import DECIBELS, LEVEL, REGULARITY, WIDE_BANDS, loudness_db
+from bearing_tf.rul.monitor.signature import (
+    DECIBELS,
+    IMPULSIVENESS,
+    LEVEL,
+    REGULARITY,
+    WIDE_BANDS,
+    loudness_db,
+)
 from bearing_tf.rul.monitor.ways import Way, Ways
 
 _NETWORK_ERROR = 0.35  # that format 1 assumes of its second network's relative RUL
@@ -53,6 +60,8 @@ def upgrade_state(state: dict[str, Any], test: tuple[float, float, float]) -> di
         recent = _with_rhythm(np.array(old["reference"], np.float32))
         best = recent.copy()
         best[:, LEVEL] -= (loudness_db(recent) - old["healthy_db"]) / DECIBELS
+        if not old["impacts"]:  # any that it has now came with wear
+            best[:, IMPULSIVENESS] = best[:, IMPULSIVENESS].clip(max=0.9 * IMPULSIVE)
         channel.learning, channel.ways = 0, Ways([Way(recent, best, max(old["heard"], 21), True)])
     channel.alarm.raised = old["alarm"]
     channel.alarm.total = channel.alarm.strongest * (MEMORY if old["alarm"] else sum(old["faulty"]))

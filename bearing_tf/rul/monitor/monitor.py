@@ -15,7 +15,7 @@ from bearing_tf.rul.monitor.channel import LEARNING, STATES, Channel, Verdict
 from bearing_tf.rul.monitor.migration import split_pooled, upgrade_facts, upgrade_state
 from bearing_tf.rul.monitor.model import KIND, Detector, load_monitor_model
 from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
-from bearing_tf.rul.monitor.signature import RHYTHM, encode
+from bearing_tf.rul.monitor.signature import encode
 from bearing_tf.rul.monitor.trust import Measured, as_snapshot, measure
 from bearing_tf.rul.monitor.ways import SETTLED
 from bearing_tf.signals.data import LENGTH_TOLERANCE, MIN_SAMPLES
@@ -37,7 +37,7 @@ class Report(NamedTuple):
         evidence: Why, in plain words.
         level_db: The health indicator: RMS against the healthy level.
         relative_rul: 1 until the onset, 0 at failure.
-        rul_s: Remaining seconds. Within one decline, neither it nor `relative_rul` rises.
+        rul_s: Remaining seconds. While an alarm stands, neither it nor `relative_rul` rises.
         rul_low_s, rul_high_s: A 90% interval for them.
 
     Example:
@@ -58,7 +58,7 @@ class Report(NamedTuple):
 
 @dataclass
 class _Progress:
-    """Counts and clocks. Ages leave out the time that the machine stood still."""
+    """Counts and clocks. Ages leave out stops and gaps, when the machine was not heard."""
 
     count: int = 0
     time_s: float | None = None
@@ -166,7 +166,7 @@ class Monitor:
         return self._report(state, *self._life_left(state, evidence, level_db))
 
     def _advance(self, time_s: float | None) -> tuple[float, str]:
-        """Move the clocks on. Returns the time since the last snapshot, and any gap in words."""
+        """Move the clock on. Returns how much older a snapshot makes the bearing, and any gap in words."""
         progress = self._progress
         if time_s is None and self.interval_s:
             time_s = 0.0 if progress.time_s is None else progress.time_s + self.interval_s
@@ -180,10 +180,10 @@ class Monitor:
             if len(progress.steps_s) >= 5 and step_s >= GAP * max(progress.steps_s):
                 gap = f"a gap of {step_s:,.0f} s since the last snapshot"
             progress.steps_s = [*progress.steps_s[1 - _RECENT_STEPS :], step_s]
+            usual_s = statistics.median(progress.steps_s)
+            step_s = usual_s if step_s >= GAP * usual_s else step_s
         progress.count += 1
         progress.time_s = None if time_s is None else float(time_s)
-        progress.age_s += step_s
-        progress.elapsed_s += step_s
         return step_s, gap
 
     def _misfit(self, measured: Measured) -> str | None:
@@ -218,13 +218,15 @@ class Monitor:
         """
         progress = self._progress
         if all(each.state == "no-data" and each.contrast is None for each in verdicts):
-            progress.age_s -= step_s
-            progress.elapsed_s -= step_s
-        elif contrasts := [each.contrast for each in verdicts if each.contrast is not None]:
+            return
+        progress.age_s += step_s
+        progress.elapsed_s += step_s
+        if contrasts := [each.contrast for each in verdicts if each.contrast is not None]:
             self._decline.add(np.array(contrasts))
             if "network" in self._remaining.weights:  # a model of format 1
-                mean = encode(np.mean(contrasts, axis=0, keepdims=True))[..., :RHYTHM]
-                self._decline.rises["network"] = float(self.model.predict_on_batch(mean)[0, 1])
+                mean = encode(np.mean(contrasts, axis=0, keepdims=True))
+                answers = self.model.predict_on_batch(mean[..., : self._detector.quantities])
+                self._decline.rises["network"] = float(answers[0, 1])
         elif not any(channel.alarm.total for channel in self._channels):
             leads_in = not self._decline.count and any(each.unfamiliar for each in verdicts)
             progress.elapsed_s = min(progress.elapsed_s, SETTLED * step_s) if leads_in else 0.0
@@ -241,8 +243,11 @@ class Monitor:
             return f"{evidence}; no remaining life, since {why}", level_db
         unit_s = self._facts["interval_s"]
         age = max(progress.elapsed_s, step_s) / unit_s
-        estimate = self._remaining.count_down(self._decline, age, unit_s)
-        return evidence, level_db, *(estimate if state == "degrading" else estimate[:1])
+        alarm = state == "degrading"
+        estimate = self._remaining.estimate(self._decline, age, unit_s, binding=alarm)
+        if not alarm:
+            return evidence, level_db, estimate.relative_rul
+        return evidence + ("" if estimate.rul_s else "; failure is overdue"), level_db, *estimate
 
     def _no_grounds(self, step_s: float | None) -> str | None:
         """Why the training runs say nothing about this machine's remaining life, if that is so."""

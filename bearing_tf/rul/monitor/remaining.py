@@ -31,14 +31,16 @@ class Decline:
     Attributes:
         count: How many showed evidence of damage.
         rises: In log power. The bands' lower and upper quartile are means over the decline; the
-            peak is the most that the bands' mean has held for two snapshots, and so is no knock.
-        latest: The bands' mean in the last one.
-        left: The steps left, as last reported.
+            peak is the most that `steady` has been.
+        latest: The bands' mean rise in the last one.
+        steady: That, smoothed over the last tenth of the decline and with lone knocks left out.
+        left: The steps left in the last binding estimate.
     """
 
     count: int = 0
     rises: dict[str, float] = field(default_factory=dict)
     latest: float = 0.0
+    steady: float = 0.0
     left: float | None = None
 
     def add(self, contrast: np.ndarray) -> None:
@@ -49,8 +51,10 @@ class Decline:
         for name, quarters in (("lower rise", 1), ("upper rise", 3)):
             before = self.rises.get(name, 0.0)
             self.rises[name] = before + (level[quarters * len(level) // 4] - before) / self.count
-        steady = mean if self.count == 1 else min(mean, self.latest)
-        self.rises["peak rise"] = steady if self.count < 3 else max(steady, self.rises["peak rise"])
+        held = mean if self.count == 1 else min(mean, self.latest)
+        self.steady += (held - self.steady) / max(1, self.count / 10)
+        peak = self.steady if self.count < 3 else self.rises["peak rise"]
+        self.rises["peak rise"] = max(peak, self.steady)
         self.latest = mean
 
     def features(self, age: float) -> dict[str, float]:
@@ -82,6 +86,8 @@ class RemainingLife:
         cls, features: pd.DataFrame, remaining: np.ndarray, life: np.ndarray
     ) -> "RemainingLife":
         """Ridge regression, with equal weight on each life, whose rows are in order of time.
+
+        `features` are those of `Decline.features`, or others with a `log age`.
 
         The penalty is the one with the least error on left-out lives, and the spread is that error.
         The margin is the largest that raises their error in relative RUL by `TOLERANCE` at most.
@@ -116,10 +122,10 @@ class RemainingLife:
             float(intercept - slopes @ mean), slopes.to_dict(), float(spread), ranges, margin
         )
 
-    def count_down(self, decline: Decline, age: float, step_s: float) -> Estimate:
-        """What is left at this age in steps, and never more than the decline was last told.
+    def estimate(self, decline: Decline, age: float, step_s: float, *, binding: bool) -> Estimate:
+        """What is left at this age in steps. No later estimate exceeds a `binding` one.
 
-        The seconds are in whole steps. The 90% interval is the regression's own, with no margin.
+        The seconds are in whole steps. The 90% interval is the regression's, widened to hold them.
         """
         features = decline.features(age)
         centre = self.intercept + sum(
@@ -128,6 +134,8 @@ class RemainingLife:
         )
         middle, low, high = np.expm1(centre + self.spread * _NINETY).clip(0).tolist()
         left = max(middle - self.margin * age, 0)
-        decline.left = left = left if decline.left is None else min(left, decline.left)
+        left = left if decline.left is None else min(left, decline.left)
+        if binding:
+            decline.left = left
         steps = (round(left), math.floor(min(low, left)), math.ceil(high))
         return Estimate(left / (left + age), *(float(step_s * each) for each in steps))

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bearing_tf.rul.contrast import MEMORY
-from bearing_tf.rul.monitor.signature import DECIBELS, LEVEL
+from bearing_tf.rul.monitor.signature import DECIBELS, LEVEL, loudness_db
 
 SAME_DB = 3.0  # the RMS difference of band levels within one way of running
 SETTLED = 10  # snapshots that make a new way a known one
 STOPPED_DB = 15.0  # below the quietest known way
+LOUDER_DB = 12.0  # above an earlier way: a new load, or a fault whose impacts run together
 MOST_WAYS = 24
 
 
@@ -59,6 +60,17 @@ class Ways:
         """How far the median band lies below that of the quietest known way."""
         quietest = min(np.median(way.recent[:, LEVEL]) for way in self.ways if way.known)
         return DECIBELS * float(quietest - np.median(signature[:, LEVEL]))
+
+    def louder_db(self, way: Way) -> float:
+        """How far a way's RMS lies above what the machine used to have; 0 for a plain gain.
+
+        A way is held against the last before it that lasted `MEMORY` snapshots, and against its own
+        best once it has lasted so long itself.
+        """
+        lasting = [each for each in self.ways[: self.ways.index(way) + 1] if each.count >= MEMORY]
+        if not lasting or DECIBELS * (way.recent - lasting[-1].best)[:, LEVEL].std() < SAME_DB / 2:
+            return 0.0
+        return loudness_db(way.recent) - loudness_db(lasting[-1].best)
 
     def try_out(self, signature: np.ndarray) -> Way:
         """Learn a snapshot that is of no known way, as part of a way that may become one."""
