@@ -1,6 +1,7 @@
 """Files that a released version wrote must open in every later one. All but the monitor's weights
 come from simulated bearings."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -13,7 +14,7 @@ from bearing_tf.datasets import make_recording, make_run
 from bearing_tf.diagnosis.classifier import KIND
 from bearing_tf.diagnosis.own_data import classify
 from bearing_tf.layers.facts import load_model
-from bearing_tf.rul.monitor import FolderMonitor
+from bearing_tf.rul.monitor import FolderMonitor, Monitor
 
 STORED = Path(__file__).with_name("stored")
 
@@ -44,3 +45,17 @@ def test_a_monitor_and_its_state(version, watched, tmp_path):
     )
     assert [report.state for report in reports] == expected
     assert reports[-1].rul_s is not None
+
+
+@pytest.mark.parametrize("from_the_start", [False, True])
+def test_impacts_that_came_with_wear_are_not_said_to_have_always_been_there(from_the_start):
+    with closing(
+        sqlite3.connect(f"{(STORED / 'state-1.sqlite').as_uri()}?immutable=1", uri=True)
+    ) as db:
+        state = json.loads(db.execute("SELECT state FROM monitor").fetchone()[0])
+    state["tracker"]["impacts"] = from_the_start
+    for band in state["tracker"]["reference"]:
+        band[1] = 1.2
+    monitor = Monitor.loads(json.dumps(state), model=STORED / "monitor-1.keras")
+    report = monitor.update(make_run(40, 240).snapshots[22])
+    assert ("always been impacts" in report.evidence) == from_the_start

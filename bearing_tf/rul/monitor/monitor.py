@@ -166,7 +166,7 @@ class Monitor:
         return self._report(state, *self._life_left(state, evidence, level_db))
 
     def _advance(self, time_s: float | None) -> tuple[float, str]:
-        """Move the clock on. Returns how much older a snapshot makes the bearing, and any gap in words."""
+        """Move the clock on. Returns the step that the bearing aged by, and any gap in words."""
         progress = self._progress
         if time_s is None and self.interval_s:
             time_s = 0.0 if progress.time_s is None else progress.time_s + self.interval_s
