@@ -91,11 +91,12 @@ class Channel:
             )
         contrast = signature - way.recent
         log_odds = float(detector(contrast))
-        level_db = loudness_db(signature) - loudness_db(way.best)
+        now_db, best_db = loudness_db(signature), loudness_db(way.best)
+        level_db = now_db - best_db
         heard = f"{level_db:+.1f} dB, fault probability {(1 + math.tanh(log_odds / 2)) / 2:.2f}"
         if self.calm_db is None:
-            self.calm_db = loudness_db(way.best)
-        quiet = self.alarm.raised and loudness_db(signature) < self.calm_db - 2 * SAME_DB
+            self.calm_db = best_db
+        quiet = self.alarm.raised and now_db < self.calm_db - 2 * SAME_DB
         if quiet and log_odds <= self.alarm.slack:  # a stopped machine is no evidence of health
             return Verdict(
                 "no-data",
