@@ -9,7 +9,14 @@ from hypothesis import strategies as st
 from bearing_tf.rul.monitor.alarm import Cusum, choose_test, first_alarm
 from bearing_tf.rul.monitor.channel import Channel
 from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
-from bearing_tf.rul.monitor.signature import DECIBELS, REGULARITY, RHYTHM, SHAPE, signatures
+from bearing_tf.rul.monitor.signature import (
+    DECIBELS,
+    REGULARITY,
+    RHYTHM,
+    SHAPE,
+    _echoes,
+    signatures,
+)
 from bearing_tf.rul.monitor.trust import Reading, measure
 from bearing_tf.rul.monitor.ways import SETTLED, Ways
 
@@ -122,6 +129,14 @@ def test_a_decline_keeps_means_of_the_quartiles_and_a_peak_that_one_knock_cannot
     means = contrasts[..., 0].mean(axis=(1, 2))
     peak = np.minimum(means[1:], means[:-1]).max()
     assert list(decline.rises.values()) == pytest.approx([*quartiles, peak])
+
+
+@pytest.mark.parametrize(("frames", "lags"), [(31, 7), (159, 79), (1000, 250)])
+def test_the_echoes_are_the_plain_autocorrelation(frames, lags):
+    envelope = np.random.default_rng(frames).random(frames)
+    swing = envelope - envelope.mean()
+    expected = np.correlate(swing, swing, "full")[frames - 1 :][:lags] / (swing @ swing)
+    np.testing.assert_allclose(_echoes(envelope, lags), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize(("samples", "rhythmic"), [(2560, False), (25_600, True)])
