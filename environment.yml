@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12  # conda-forge's default Python can be too new for TensorFlow's wheels
+  - python=3.14  # TensorFlow has no build for 3.15
   - pip
   - pip:  # conda-forge's TensorFlow lags, so the stack comes from pip; pyproject.toml has the bounds
       - tensorflow

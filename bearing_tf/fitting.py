@@ -1,13 +1,13 @@
 """What both papers' training shares: the optimiser, seeds, inference and the tensor type."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 import numpy as np
 
 Tensor = Any  # of whichever backend Keras runs on
-Backbone: TypeAlias = keras.Layer | Callable[[], keras.Layer]
+type Backbone = keras.Layer | Callable[[], keras.Layer]
 
 
 def initializers(seed: int) -> Iterator[keras.Initializer]:

@@ -88,7 +88,7 @@ def test_what_fine_tuning_changes(model, options, expected):
     before, few = model.get_weights(), TARGET[0].few(5)
     tuned = fine_tune(model, few, **options)
     assert changed(model, tuned) == expected
-    assert all(map(np.array_equal, before, model.get_weights()))
+    assert all(map(np.array_equal, before, model.get_weights(), strict=True))
     assert model.get_layer("recurrent").trainable
     assert evaluate(tuned, few)["loss"] < evaluate(model, few)["loss"]
 

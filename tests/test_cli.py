@@ -86,12 +86,12 @@ def test_reproduce_rul_on_several_bearings_ends_with_their_mean(command):
     assert (len(lines), lines[-1].split()[:2]) == (8, ["mean", "rank"])
 
 
-def test_the_doctor_names_tensorflow_2_21(monkeypatch):
+def test_the_doctor_names_missing_cuda_libraries(monkeypatch):
     monkeypatch.setattr("platform.system", lambda: "Linux")
     monkeypatch.setattr("shutil.which", str)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr("importlib.metadata.version", lambda _: "2.21.0")
-    assert "2.21 cannot find its own CUDA solver" in doctor.why_no_gpu()
+    monkeypatch.setattr(doctor, "_version", lambda _: None)
+    assert "CUDA libraries are missing" in doctor.why_no_gpu()
 
 
 @pytest.mark.parametrize(("gpu_accuracy", "expected"), [(0.98, 0), (0.5, 1), (None, 1)])

@@ -154,7 +154,9 @@ def test_a_stop_neither_withdraws_an_alarm_nor_ages_the_decline(decibels):
 @pytest.mark.parametrize("at", [70, 71, 85])
 def test_a_gap_or_lost_snapshots_do_not_age_the_decline(at):
     late = np.arange(100) >= at
-    said = list(map(new_monitor().update, FAILING, 10 * np.arange(100) + 30_000 * late))
+    said = list(
+        map(new_monitor().update, FAILING, 10 * np.arange(100) + 30_000 * late, strict=True)
+    )
     assert said[-1][4:] == WHOLE[-1][4:]
     monitor = new_monitor()
     list(map(monitor.update, FAILING[:at]))
@@ -214,7 +216,7 @@ def test_a_gap_is_said():
 def test_uneven_times_and_one_early_file_are_no_gap():
     steps_s = np.random.default_rng(0).uniform(200, 1000, 140)
     steps_s[3] = 2
-    said = list(map(new_monitor(interval_s=None).update, HEALTHY, np.cumsum(steps_s)))
+    said = list(map(new_monitor(interval_s=None).update, HEALTHY, np.cumsum(steps_s), strict=True))
     assert {each.state for each in said[20:]} == {"healthy"}
 
 

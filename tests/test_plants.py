@@ -36,17 +36,17 @@ def machine(name):
             make_recording(fault, rig=Rig(rpm), impact_g=8, duration_s=9)
             for fault, rpm in (("healthy", 1800), ("healthy", 1200), ("outer", 1800))
         ]
-        return 25_600, *map(pieces, made, (500, 200, 20))
+        return 25_600, *map(pieces, made, (500, 200, 20), strict=True)
     if name == "PRONOSTIA":
         own, other = load_benchmark_run("1_4").snapshots, load_benchmark_run("2_6").snapshots
         return 25_600, own[500:1000], other[400:600], own[-20:]
     if name == "CWRU":
         found = {each.name: each for each in load_cwru(loads_hp=[0, 3])}
         chosen = (found[f"{number}.mat"] for number in (97, 100, 105))
-        return 12_000, *map(pieces, chosen, (500, 200, 20), [12_000] * 3)
+        return 12_000, *map(pieces, chosen, (500, 200, 20), [12_000] * 3, strict=True)
     found = {each.name: each for each in load_hit_sm(name)}
     chosen = (found[f"{name}_{each}"] for each in ("Normal_900", "Normal_1200", "OR5_900"))
-    healthy, faster, faulty = map(pieces, chosen, (500, 200, 20))
+    healthy, faster, faulty = map(pieces, chosen, (500, 200, 20), strict=True)
     return 51_200, healthy, faster, faulty * (4 * healthy.std() / faulty.std())  # scales differ
 
 

@@ -170,7 +170,7 @@ def test_universal_file(tmp_path):
         record = {"type": 58, "binary": 0, "func_type": function, "data": X, "x": T, **nodes}
         record |= {"id1": "Pump", "ordinate_axis_units_lab": "g", "abscissa_spacing": 1}
         record |= {"orddenom_spec_data_type": 0, "abscissa_spec_data_type": 18 - (function == 1)}
-        pyuff.UFF(str(tmp_path / name)).write_sets(record, mode="overwrite")
+        pyuff.UFF(str(tmp_path / name)).write_datasets(record, mode="overwrite")
         return tmp_path / name
 
     assert_reads(write("time.uff", 1), column="pump")

@@ -71,6 +71,6 @@ def test_a_classifier_from_cwru_on_a_new_load_and_on_mfpt(loads_hp, unseen, leas
     ]
     model, recordings = train_on(one_bearing_a_class)[0], unseen()
     labels = [classify(model, each)["label"] for each in recordings]
-    right = sum(map(str.__eq__, labels, [each.fault for each in recordings]))
+    right = sum(map(str.__eq__, labels, [each.fault for each in recordings], strict=True))
     assert right >= least
     assert right + labels.count("unsure") == len(labels)

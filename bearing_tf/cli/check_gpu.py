@@ -1,7 +1,5 @@
 """`bearing-tf check-gpu`."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

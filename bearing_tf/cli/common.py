@@ -1,7 +1,5 @@
 """What the subcommands share: argument types and output."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import os

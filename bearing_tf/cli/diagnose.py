@@ -1,7 +1,5 @@
 """`bearing-tf diagnose`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 

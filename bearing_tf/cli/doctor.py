@@ -52,7 +52,7 @@ def _version(package: str) -> str | None:
 
 def why_no_tensorflow(status: int, errors: str) -> str:
     if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
-        return "there is no current TensorFlow for Intel Macs; use Colab, or an Arm build of Python"
+        return "there is no current TensorFlow for Intel Macs; on Apple silicon, use an Arm build of Python"
     if status in (-4, 0xC000001D):
         return "an illegal instruction; TensorFlow needs a processor, or virtual machine, with AVX"
     if "DLL load failed" in errors:
@@ -69,12 +69,8 @@ def why_no_gpu() -> str:
         return "CUDA_VISIBLE_DEVICES hides it"
     if not shutil.which("nvidia-smi"):
         return "no NVIDIA driver was found"
-    if (_version("tensorflow") or "").startswith("2.21."):
-        return (
-            'TensorFlow 2.21 cannot find its own CUDA solver library; run pip install -e ".[gpu]"'
-        )
     if not _version("nvidia-cudnn-cu12"):
-        return 'the CUDA libraries are missing; run pip install -e ".[gpu]"'
+        return "the CUDA libraries are missing; install the extra `gpu`, as docs/install.md shows"
     return "TensorFlow cannot use the driver; its log says why, with TF_CPP_MIN_LOG_LEVEL=0"
 
 

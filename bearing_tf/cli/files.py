@@ -1,19 +1,15 @@
 """What the commands that read single recordings share."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from bearing_tf.cli.common import add_reader_options, note, positive, printable
 
 if TYPE_CHECKING:
     from bearing_tf.datasets.files.manifest import Entry
     from bearing_tf.signals import Recording
-
-Result = TypeVar("Result")
 
 
 def add_machine_options(parser: ArgumentParser) -> None:
@@ -62,7 +58,7 @@ def note_strays(strays: int) -> None:
         note(f"Left out {strays} file(s) that are not recordings.")
 
 
-def each_file(
+def each_file[Result](
     args: Namespace, judge: Callable[[Entry], Result]
 ) -> Iterator[tuple[Entry, Result | None, str | None]]:
     """Each file with its result, or with why it has none, which is also said on standard error."""

@@ -80,7 +80,7 @@ def judge(answer: Any, exercise: str) -> str:
 def _judge_number(answer: Any, key: Number) -> str:
     try:
         readings = _readings(answer, key.share)
-    except (ValueError, TypeError, ArithmeticError):
+    except ValueError, TypeError, ArithmeticError:
         return 'This needs one number, such as 0.25, "25%" or "1/4".'
 
     def matches(value: float, exactly: bool) -> bool:
@@ -138,10 +138,10 @@ def _judge_code(function: Any, key: Code) -> str:
 def _same(result: Any, expected: Any) -> bool:
     try:
         if isinstance(expected, tuple):
-            return len(result) == len(expected) and all(map(_same, result, expected))
+            return len(result) == len(expected) and all(map(_same, result, expected, strict=True))
         if isinstance(expected, str):
             return bool(result == expected)
         values = np.asarray(result, float)
         return values.shape == np.shape(expected) and np.allclose(values, expected, atol=2e-3)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return False

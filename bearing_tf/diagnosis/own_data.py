@@ -221,6 +221,6 @@ def sklearn_classifier(windows: Windows, settings: Settings | None = None, seed:
 
 
 class _Classifier(keras.wrappers.SKLearnClassifier):
-    def __sklearn_clone__(self) -> "_Classifier":
+    def __sklearn_clone__(self) -> _Classifier:
         """Keras's own clone drops `fit_kwargs`, so that each fold would train for one epoch."""
         return type(self)(self.model, fit_kwargs=dict(self.fit_kwargs))

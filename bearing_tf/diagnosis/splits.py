@@ -69,21 +69,21 @@ class Windows:
             for row in rows.itertuples()
         ]
 
-    def take(self, rows: np.ndarray) -> "Windows":
+    def take(self, rows: np.ndarray) -> Windows:
         """Some of the windows, by index or mask."""
         return Windows(self.samples[rows], self.origin.iloc[rows].reset_index(drop=True), self.cut)
 
-    def __add__(self, other: "Windows") -> "Windows":
+    def __add__(self, other: Windows) -> Windows:
         if self.cut != other.cut:
             raise ValueError(f"These windows were cut differently: {self.cut} and {other.cut}.")
         origin = pd.concat([self.origin, other.origin], ignore_index=True)
         return Windows(np.concatenate([self.samples, other.samples]), origin, self.cut)
 
-    def noisy(self, snr_db: float, rng: np.random.Generator) -> "Windows":
+    def noisy(self, snr_db: float, rng: np.random.Generator) -> Windows:
         """With white noise added, at this ratio of powers in every window."""
         return replace(self, samples=add_noise(self.samples, snr_db, rng))
 
-    def few(self, per_class: int, seed: int = 0) -> "Windows":
+    def few(self, per_class: int, seed: int = 0) -> Windows:
         """A random handful of each class, as if only these had been labelled."""
         if not 0 < per_class <= (least := self.origin.label.value_counts().min()):
             raise ValueError(f"per_class must be from 1 to {least}, but is {per_class}.")

@@ -32,7 +32,7 @@ def replay(run: Run, model: keras.Model | None = None) -> pd.DataFrame:
     monitor = Monitor(run.sample_rate_hz, model=model)
     blocks = (list(run.snapshots[at : at + 32]) for at in range(0, len(run), 32))
     measured = (each for block in blocks for each in measure(block, run.sample_rate_hz))
-    reports = pd.DataFrame(map(monitor.report_on, measured, run.times_s))
+    reports = pd.DataFrame(map(monitor.report_on, measured, run.times_s, strict=True))
     return reports.astype(dict.fromkeys(reports.columns[4:], float))
 
 

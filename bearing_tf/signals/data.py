@@ -112,7 +112,7 @@ class Run:
     @classmethod
     def from_array(
         cls, name: str, snapshots: np.ndarray, *, sample_rate_hz: float, interval_s: float
-    ) -> "Run":
+    ) -> Run:
         """Make a run of evenly spaced snapshots, `(snapshots, samples[, channels])`."""
         snapshots = np.asarray(snapshots, dtype=np.float32)
         if snapshots.ndim == 2:
@@ -120,7 +120,7 @@ class Run:
         times_s = np.arange(len(snapshots)) * float(interval_s)
         return cls(name, snapshots, times_s, sample_rate_hz, times_s.max(initial=0.0))
 
-    def until(self, end_s: float) -> "Run":
+    def until(self, end_s: float) -> Run:
         """The run as if it had been stopped at `end_s`."""
         kept = slice(np.searchsorted(self.times_s, end_s, side="right"))
         return replace(

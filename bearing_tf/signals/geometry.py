@@ -28,7 +28,7 @@ class FaultOrders(NamedTuple):
     @classmethod
     def from_geometry(
         cls, balls: int, ball_diameter: float, pitch_diameter: float, contact_angle_deg: float = 0
-    ) -> "FaultOrders":
+    ) -> FaultOrders:
         """Compute the orders for pure rolling. The diameters share any one unit."""
         if balls < 1 or not 0 < ball_diameter < pitch_diameter:
             raise ValueError(

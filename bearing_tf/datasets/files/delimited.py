@@ -94,7 +94,7 @@ def parse_rows(
     return [column.to_numpy() for column in table]
 
 
-def _parse_untidy(rows: bytes, separator: str, numeric: Sequence[bool | None]) -> "pl.DataFrame":
+def _parse_untidy(rows: bytes, separator: str, numeric: Sequence[bool | None]) -> pl.DataFrame:
     """Read the cells as text, to pass over padding, comments and a footer, or name a bad cell."""
     import polars as pl
 

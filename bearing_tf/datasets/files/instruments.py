@@ -17,7 +17,8 @@ class NoWaveform(ValueError):
 def read_universal(path: Path) -> Table:
     """Each time record (data set 58) is one channel."""
     file, table = _library("pyuff", "a Universal File").UFF(str(path)), Table({})
-    for record in (file.read_sets(int(at)) for at in np.flatnonzero(file.get_set_types() == 58)):
+    for at in np.flatnonzero(file.get_dataset_types() == 58):
+        record = file.read_datasets(int(at))
         is_time = record["func_type"] == 1 or record["abscissa_spec_data_type"] == 17
         if not is_time or np.iscomplexobj(record["data"]):
             continue

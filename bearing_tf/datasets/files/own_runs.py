@@ -56,7 +56,8 @@ def load_run(
         names = [path.name for path in paths]
         earlier = (names[max(0, at - REMEMBERED) : at] for at in range(len(names)))
         times_s = list(
-            np.cumsum([1 + each for each in map(missing_before, names, earlier)]) * interval_s
+            np.cumsum([1 + each for each in map(missing_before, names, earlier, strict=True)])
+            * interval_s
         )
     usual = np.median([len(snapshot) for snapshot in read.values()])
     whole = [at for at in read if len(read[at]) >= (1 - LENGTH_TOLERANCE) * usual]

@@ -124,7 +124,7 @@ def read_many(
     if published and all(snapshots.SNAPSHOT_NAME.fullmatch(path.name) for path in paths):
         try:
             return list(snapshots.parse_as_published([path.read_bytes() for path in paths]))
-        except (ValueError, OSError):
+        except ValueError, OSError:
             pass
     found: list[np.ndarray | Exception] = []
     for path in paths:

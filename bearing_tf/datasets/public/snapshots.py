@@ -34,7 +34,7 @@ def read_snapshots(files: Mapping[int, Reader]) -> tuple[np.ndarray, np.ndarray,
         batch = numbers[start : start + _BATCH]
         try:
             snapshots[start : start + _BATCH] = parse_as_published([files[n]() for n in batch])
-        except (OSError, ValueError):
+        except OSError, ValueError:
             for row, number in enumerate(batch, start):
                 try:
                     snapshots[row] = parse_snapshot(files[number]())

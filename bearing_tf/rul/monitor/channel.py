@@ -174,7 +174,7 @@ class Channel:
         return ""
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Channel":
+    def from_dict(cls, saved: dict[str, Any]) -> Channel:
         """The inverse of `asdict`, after a trip through JSON."""
         ways = [
             Way(**way | {name: np.array(way[name], np.float32) for name in ("recent", "best")})

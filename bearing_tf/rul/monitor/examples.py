@@ -49,7 +49,7 @@ class Life:
     clipped: np.ndarray
 
     @classmethod
-    def of(cls, run: Run, onset_s: float) -> "Life":
+    def of(cls, run: Run, onset_s: float) -> Life:
         heard = signatures(run.snapshots)
         recent, healthy = recent_levels(heard), int(np.sum(~degrading(run, onset_s)))
         recent[healthy:] = recent[healthy - 1]

@@ -249,7 +249,7 @@ class FolderMonitor:
             earlier = path.with_name(self._last_files[-1])
             ends = [each.read_bytes().endswith(b"\n") for each in (path, earlier) if each.exists()]
             return ends[0] or not ends[-1]
-        except (OSError, IndexError):
+        except OSError, IndexError:
             return False
 
     def _judge(self, name: str, arrival: Arrival, time_s: float | None) -> list[Row]:

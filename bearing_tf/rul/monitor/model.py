@@ -46,7 +46,7 @@ class Detector:
         ]
 
     @classmethod
-    def of(cls, model: keras.Model) -> "Detector":
+    def of(cls, model: keras.Model) -> Detector:
         """That of a monitor model."""
         return cls(*(layer for layer in model.layers if layer.name.startswith("onset_detector")))
 

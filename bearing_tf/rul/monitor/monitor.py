@@ -284,7 +284,7 @@ class Monitor:
         return json.dumps(state, default=lambda array: array.tolist())
 
     @classmethod
-    def loads(cls, text: str, *, model: Any = None) -> "Monitor":
+    def loads(cls, text: str, *, model: Any = None) -> Monitor:
         """Carry on from `dumps`."""
         try:
             state = json.loads(text)
@@ -311,7 +311,7 @@ class Monitor:
             scratch.write_text(self.dumps())
 
     @classmethod
-    def load(cls, path: PathLike, *, model: Any = None) -> "Monitor":
+    def load(cls, path: PathLike, *, model: Any = None) -> Monitor:
         """Carry on from `save`."""
         return cls.loads(Path(path).expanduser().read_text(), model=model)
 

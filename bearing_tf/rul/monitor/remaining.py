@@ -82,9 +82,7 @@ class RemainingLife:
     margin: float
 
     @classmethod
-    def fit(
-        cls, features: pd.DataFrame, remaining: np.ndarray, life: np.ndarray
-    ) -> "RemainingLife":
+    def fit(cls, features: pd.DataFrame, remaining: np.ndarray, life: np.ndarray) -> RemainingLife:
         """Ridge regression, with equal weight on each life, whose rows are in order of time.
 
         `features` are those of `Decline.features`, or others with a `log age`.

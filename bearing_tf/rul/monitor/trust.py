@@ -69,7 +69,7 @@ def measure(snapshots: Sequence[np.ndarray], sample_rate_hz: float) -> list[Meas
     for at in np.flatnonzero(power[:, :low].sum(axis=1) > HUM * power.sum(axis=1)):
         if not flaws[at] and hum_share(channels[at], sample_rate_hz) > HUM:
             flaws[at] = "is almost all mains hum: check the sensor and its cable"
-    readings = list(map(Reading, heard, flaws, map(is_clipped, channels), checksums))
+    readings = list(map(Reading, heard, flaws, map(is_clipped, channels), checksums, strict=True))
     return [Measured(shape, readings[at : at + shape[1]]) for at in range(0, len(heard), shape[1])]
 
 
