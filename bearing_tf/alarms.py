@@ -26,6 +26,10 @@ def name_faults(
 
     Example:
         >>> import os
+        >>> import numpy as np
+        >>> from bearing_tf.alarms import name_faults
+        >>> from bearing_tf.datasets import Rig, make_run
+        >>> from bearing_tf.rul.monitor import FolderMonitor
         >>> os.mkdir("pump")
         >>> for at, snapshot in enumerate(make_run(30, 240, samples=25_600).snapshots):
         ...     np.save(f"pump/{at}.npy", snapshot)

@@ -1,6 +1,7 @@
 """Process-wide settings. Commands and notebooks ask for them; importing the library never does."""
 
 import gc
+import logging
 import os
 
 
@@ -10,6 +11,12 @@ def prepare_tensorflow() -> None:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # can slow small convolutions ninefold
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # so that kernels can share a card
     gc.set_threshold(100_000)  # importing and tracing make millions of objects that all stay alive
+    # Each new model is traced once, as it must be. TensorFlow takes several for a mistake.
+    logging.getLogger("tensorflow").addFilter(_is_not_about_retracing)
+
+
+def _is_not_about_retracing(record: logging.LogRecord) -> bool:
+    return "retracing" not in record.getMessage()
 
 
 def describe_device() -> str:

@@ -35,7 +35,7 @@ def main(names):
     print("| job | input | ours (s) | peak (GB) | baseline | its time (s) | its time over ours |")
     print("| --- | --- | --- | --- | --- | --- | --- |")
     for name in names or JOBS:
-        _, usual, rival, sizes = JOBS[name]
+        _, usual, baseline_name, sizes = JOBS[name]
         for size in sizes:
             with tempfile.TemporaryDirectory() as scratch:
                 folders = {
@@ -47,7 +47,9 @@ def main(names):
                     line, cwd=scratch, env=os.environ | folders, text=True
                 )
             ours, baseline, peak = json.loads(output.splitlines()[-1])
-            against = f"{rival} | {baseline:.3g} | {baseline / ours:.1f}" if baseline else " | | "
+            against = (
+                f"{baseline_name} | {baseline:.3g} | {baseline / ours:.1f}" if baseline else " | | "
+            )
             given = usual if size == 1 else "ten times that"
             print(f"| {name} | {given} | {ours:.3g} | {peak:.1f} | {against} |")
 

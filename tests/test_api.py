@@ -1,18 +1,24 @@
-"""The API page and the docstrings of its names: they are complete, and their examples run."""
+"""The API page and the docstrings: they are complete, and each example runs as it stands."""
 
+import ast
 import doctest
 import importlib
 import inspect
+import json
+import pkgutil
 import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 
-PAGE = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
+import bearing_tf
+
+ROOT = Path(__file__).parents[1]
+PAGE = (ROOT / "docs/api.md").read_text(encoding="utf-8")
 
 
-def public_names():
+def documented():
     """In a table's first cell, a name without a module has that of the name before it."""
     for cell in re.findall(r"^\| (`\w+\..*?) \|", PAGE, re.MULTILINE):
         for dotted in re.findall(r"`([\w.*]+)`", cell):
@@ -21,39 +27,88 @@ def public_names():
                 module = importlib.import_module(f"bearing_tf.{path}")
             starred = (each for each in dir(module) if each.startswith(name[:-1]))
             for each in starred if name.endswith("*") else [name]:
-                yield each, getattr(module, each)
+                yield f"{module.__name__}.{each}", getattr(module, each)
 
 
-NAMES = list(public_names())
-CALLABLES = [pytest.param(each, id=name) for name, each in NAMES if callable(each)]
+def examples():
+    for found in pkgutil.walk_packages(bearing_tf.__path__, "bearing_tf."):
+        if not found.name.endswith("__main__"):
+            finder = doctest.DocTestFinder()
+            yield from finder.find(importlib.import_module(found.name), globs={})
 
 
-def run_examples(text, name, given):
-    examples = doctest.DocTestParser().get_doctest(text, given, name, name, 0)
-    with plt.rc_context():
-        failed, _ = doctest.DocTestRunner().run(examples, clear_globs=False)
-    plt.close("all")
-    assert examples.examples
-    assert not failed
-    return examples.globs
+NAMES = dict(documented())
+EXAMPLES = [each for each in examples() if each.examples]
+EXAMPLES.append(
+    doctest.DocTestParser().get_doctest(PAGE.replace("```", "\n```"), {}, "page", "", 0)
+)
 
 
-@pytest.fixture(scope="module")
-def objects(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("api"))
-        return run_examples(PAGE.replace("```", "\n```"), "api.md", {})
-
-
-@pytest.mark.parametrize("public", CALLABLES)
-def test_a_docstring_names_every_argument_and_its_example_runs(
-    public, objects, tmp_path, monkeypatch
-):
+@pytest.mark.parametrize(
+    "example", EXAMPLES, ids=lambda each: each.name.removeprefix("bearing_tf.")
+)
+def test_an_example_runs_when_pasted(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = inspect.getdoc(public)
-    described = set(re.findall(r"\w+", text.partition(">>>")[0]))
-    assert set(inspect.signature(public).parameters) - described <= {"kwargs"}
-    # Each paper has its own `Settings`.
-    paper = "rul.training" if "rul" in public.__module__ else "diagnosis.classifier"
-    settings = {"Settings": importlib.import_module(f"bearing_tf.{paper}").Settings}
-    run_examples(text, public.__name__, objects | dict(NAMES) | settings)
+    with plt.rc_context():
+        failed, _ = doctest.DocTestRunner().run(example)
+    plt.close("all")
+    assert not failed
+
+
+def test_a_documented_name_has_an_example_and_describes_every_argument():
+    for name, public in NAMES.items():
+        if callable(public) and not name.startswith("bearing_tf.course"):
+            description, marker, _ = inspect.getdoc(public).partition(">>>")
+            arguments = [] if name.endswith("Error") else inspect.signature(public).parameters
+            assert marker, name
+            assert set(arguments) - set(re.findall(r"\w+", description)) <= {"kwargs"}, name
+
+
+@pytest.mark.parametrize("package", ["layers", "rul", "diagnosis", "experiments"])
+def test_all_that_a_package_exports_is_documented(package):
+    module = importlib.import_module(f"bearing_tf.{package}")
+    assert {f"{module.__name__}.{name}" for name in module.__all__} <= set(NAMES)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_uses_only_documented_names(path):
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    used = {f"bearing_tf.{each}" for each in re.findall(r"\b(?:plots|course)\.\w+", code)}
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("bearing_tf"):
+            used |= {f"{node.module}.{alias.name}" for alias in node.names}
+    assert used - set(NAMES) <= {"bearing_tf.plots", "bearing_tf.course"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "rul.onset: train_onset_detector find_onset label_runs",
+        "rul.training: Settings train_tr_cnn predict_rul",
+        "rul.tr_cnn: build_network TransferRegression",
+        "rul.labels: Problem relative_rul gate",
+        "rul.scores: mse_scores phm_score",
+        "rul.schedules: Schedule network_input batches",
+        "diagnosis.envelope: diagnose diagnose_channels",
+        "diagnosis.splits: split_in_time split_by_bearing cut_windows leaked_share Cut",
+        "diagnosis.turns: TurnCut",
+        "diagnosis.frames: to_frames",
+        "diagnosis.classifier: Settings evaluate predict_proba classes_of",
+        "diagnosis.training: train_classifier fine_tune",
+        "diagnosis.adaptation: adapt reestimate_statistics domain_distance",
+        "diagnosis.own_data: train_on classify sklearn_classifier",
+        "experiments.rul: Case load_cases compare METHODS",
+        "experiments.diagnosis: load_domains transfer",
+        "experiments.load_pairs: from_one_load",
+        "experiments.judge_cases: load_rigs",
+        "experiments.rig_transfer: cut_rigs from_one_rig",
+        "layers.facts: save_model load_model",
+    ],
+    ids=lambda names: names.partition(":")[0],
+)
+def test_a_name_stays_in_the_module_where_a_release_documented_it(names):
+    path, _, names = names.partition(":")
+    module = importlib.import_module(f"bearing_tf.{path}")
+    for name in names.split():
+        assert getattr(module, name) is NAMES[f"bearing_tf.{path.partition('.')[0]}.{name}"]

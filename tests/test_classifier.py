@@ -12,15 +12,15 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from bearing_tf.datasets import Rig, make_recording
 from bearing_tf.diagnosis.adaptation import adapt, domain_distance, reestimate_statistics
 from bearing_tf.diagnosis.classifier import KIND, Settings, classes_of, evaluate, predict_proba
-from bearing_tf.diagnosis.copies import find_copies
-from bearing_tf.diagnosis.familiarity import Known
 from bearing_tf.diagnosis.frames import to_frames
-from bearing_tf.diagnosis.own_data import _checked, classify, sklearn_classifier, train_on
+from bearing_tf.diagnosis.own_data import classify, sklearn_classifier, train_on, with_abstention
+from bearing_tf.diagnosis.own_data.abstention import Reference, _supported
 from bearing_tf.diagnosis.splits import Cut, cut_windows, split_in_time
 from bearing_tf.diagnosis.training import fine_tune, train_classifier
 from bearing_tf.layers import coral
 from bearing_tf.layers.facts import load_model, save_model
-from bearing_tf.signals import BEARINGS
+from bearing_tf.signals import BEARINGS, FAULTS
+from bearing_tf.signals.copies import find_copies
 
 TF32 = 5e-3  # a GPU multiplies with 11 bits
 PITCH_HZ = {"healthy": 1000, "inner": 1800, "outer": 2800}
@@ -38,13 +38,14 @@ def recording(fault, seed=0, shift_hz=0, rate_hz=12_000, **facts):
     return replace(made, name=f"{fault} {seed}", **facts)
 
 
-SOURCE = split_in_time([recording(fault) for fault in PITCH_HZ])
+RECORDINGS = [recording(fault) for fault in PITCH_HZ]
+SOURCE = split_in_time(RECORDINGS)
 TARGET = split_in_time([recording(fault, 1, shift_hz=800) for fault in PITCH_HZ])
 
 
 @pytest.fixture(scope="module")
 def model():
-    return train_classifier(SOURCE[0])
+    return with_abstention(train_classifier(SOURCE[0]), RECORDINGS)
 
 
 def changed(old, new):
@@ -106,14 +107,14 @@ def test_adaptation_helps_without_reading_target_labels(model):
     assert domain_distance(model, SOURCE[0], TARGET[0]) > 5 * domain_distance(model, *SOURCE[::2])
 
 
-def test_coral_matches_numpy():
+def test_coral_matches_numpy(multiplying):
     source, target = np.random.default_rng(0).normal(size=(2, 20, 4)).astype("float32")
     difference = np.cov(source.T, bias=True) - np.cov(target.T, bias=True)
-    assert float(coral(source, target)) == pytest.approx(np.sum(difference**2) / 4, 1e-4)
+    assert float(coral(source, target)) == pytest.approx(np.sum(difference**2) / 4, 2e-3)
 
 
 @pytest.mark.parametrize("name", ["gru", "bi-lstm"])
-def test_rivals_train_and_fine_tune(name):
+def test_the_other_recurrent_models_train_and_fine_tune(name):
     tuned = fine_tune(train_classifier(SOURCE[0], Settings(name, epochs=3)), SOURCE[0].few(2))
     assert evaluate(tuned, SOURCE[2])["accuracy"] > 0.9
 
@@ -121,8 +122,8 @@ def test_rivals_train_and_fine_tune(name):
 def test_the_envelope_front_end_measures_modulation_depth():
     outer = recording("outer")
     times_s = np.arange(12_000) / 12_000
-    swell = 1 + 0.4 * np.cos(2 * np.pi * outer.fault_frequencies_hz["outer"] * times_s)
-    windows = cut_windows([replace(outer, signal=swell * np.sin(2 * np.pi * 3000 * times_s))])
+    amplitude = 1 + 0.4 * np.cos(2 * np.pi * outer.fault_frequencies_hz["outer"] * times_s)
+    windows = cut_windows([replace(outer, signal=amplitude * np.sin(2 * np.pi * 3000 * times_s))])
     expected = np.zeros((3, 3))
     expected[0, 0] = 0.4
     np.testing.assert_allclose(to_frames(windows, "envelope").mean(axis=0), expected, atol=0.03)
@@ -137,11 +138,11 @@ def test_another_sample_rate_is_resampled_or_refused(model):
 
 
 def test_a_score_by_bearing_exposes_labels_that_mean_nothing():
-    """Each bearing sounds like one of the other class, so only a leak could score well."""
-    sounds = {"a1": "inner", "a2": "outer", "b1": "outer", "b2": "inner"}
+    """Each bearing resembles one of the other class, so only a leak could score well."""
+    faults = {"a1": "inner", "a2": "outer", "b1": "outer", "b2": "inner"}
     recordings = [
-        replace(recording(sound, 2 * at + copy, bearing=bearing), fault=bearing[0])
-        for at, (bearing, sound) in enumerate(sounds.items())
+        replace(recording(fault, 2 * at + copy, bearing=bearing), fault=bearing[0])
+        for at, (bearing, fault) in enumerate(faults.items())
         for copy in range(2)
     ]
     _, scores = train_on(recordings)
@@ -205,7 +206,24 @@ def test_a_model_of_spectra_is_unsure_of_another_rig_until_it_is_tuned(model):
     other = on_another_rig("outer")
     assert classify(model, other)["label"] == "unsure"
     assert "unlike" in classify(model, other)["reason"]
-    assert classify(fine_tune(model, cut_windows([other]), epochs=100), other)["label"] != "unsure"
+    tuned = with_abstention(fine_tune(model, cut_windows([other]), epochs=10), [other])
+    assert classify(tuned, other)["label"] != "unsure"
+    assert classify(tuned, recording("inner", 5))["label"] == "inner"
+
+
+def test_a_model_without_references_answers_only_what_diagnose_confirms():
+    bare = train_classifier(SOURCE[0], epochs=3)
+    assert classify(bare, recording("inner", 5))["label"] == "inner"
+    healthy_to_the_network = replace(recording("healthy", 5), shaft_rpm=None)
+    answer = classify(bare, healthy_to_the_network)
+    assert (answer["label"], answer["agreement"]) == ("unsure", 1)
+    assert "with_abstention" in answer["reason"]
+    with pytest.raises(ValueError, match="no class 'other'"):
+        with_abstention(bare, RECORDINGS, lambda _: "other")
+
+
+def test_windows_hold_only_samples_labels_groups_and_fault_frequencies():
+    assert set(SOURCE[0].origin) == {"label", "recording", "bearing", "start", *FAULTS}
 
 
 def test_cross_val_score_with_groups():
@@ -236,10 +254,10 @@ def test_fine_tune_on_new_classes_then_classify(model, command, tmp_path):
     assert json.loads(out)[0]["label"] == "worn"
 
 
-def test_a_familiar_sound_alone_never_overrules_the_network_with_health():
+def test_a_similar_spectrum_alone_never_overrules_the_network_with_health():
     profile = tuple(np.arange(20.0))
-    known, heard = [Known("healthy", profile, "unsure")], Known(None, profile, "unsure")
-    assert [_checked(each, heard, known) for each in ("inner", "healthy")] == [None, "healthy"]
-    known.append(Known("healthy", profile, "healthy"))
-    assert _checked("inner", heard, known) is None
-    assert _checked("inner", heard, [*known, Known("ball", profile, "unsure")]) == "ball"
+    known, observed = [Reference("healthy", profile, "unsure")], Reference(None, profile, "unsure")
+    assert [_supported(each, observed, known) for each in ("inner", "healthy")] == [None, "healthy"]
+    known.append(Reference("healthy", profile, "healthy"))
+    assert _supported("inner", observed, known) is None
+    assert _supported("inner", observed, [*known, Reference("ball", profile, "unsure")]) == "ball"

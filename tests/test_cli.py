@@ -94,11 +94,18 @@ def test_the_doctor_names_missing_cuda_libraries(monkeypatch):
     assert "CUDA libraries are missing" in doctor.why_no_gpu()
 
 
-@pytest.mark.parametrize(("gpu_accuracy", "expected"), [(0.98, 0), (0.5, 1), (None, 1)])
-def test_check_gpu_compares_the_devices(command, monkeypatch, gpu_accuracy, expected):
+@pytest.mark.parametrize(
+    ("gpu_accuracy", "gpu_mse", "expected"),
+    [(0.98, 0.009, 0), (0.9, 0.006, 1), (None, 0.006, 1), (0.99, 0.02, 1)],
+)
+def test_check_gpu_compares_the_devices(command, monkeypatch, gpu_accuracy, gpu_mse, expected):
+    methods = set()
+
     def run(line, env=None, **_):
+        methods.update(line[line.index("--method") + 1].split(",") if env else [])
         on_gpu = not env or env.get("JAX_PLATFORMS") != "cpu"
-        scores = {"accuracy": gpu_accuracy if on_gpu else 0.99, "mse_degradation": 0.01}
+        scores = {"accuracy": gpu_accuracy if on_gpu else 0.99}
+        scores["mse_degradation"] = gpu_mse if on_gpu else 0.006
         rows = [{"method": "a", "seconds": 2 if on_gpu else 8} | scores]
         rows.append(rows[0] | {"method": "b", "accuracy": 0.99})
         return subprocess.CompletedProcess(line, 0, json.dumps(rows) if env else "on the GPU", "")
@@ -106,3 +113,4 @@ def test_check_gpu_compares_the_devices(command, monkeypatch, gpu_accuracy, expe
     monkeypatch.setattr(subprocess, "run", run)
     status, out, _ = command("check-gpu", "--json")
     assert (status, {row["speed_up"] for row in json.loads(out)}) == (expected, {4})
+    assert methods == {"tr-cnn", "tr-cnn-raw", "elastic-net-lstm", "lstm"}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bearing_tf import course, datasets
 from bearing_tf.course import claims, exercises, opening
-from bearing_tf.course.exercises import RIGHT, judge
+from bearing_tf.course.exercises import RIGHT, mark
 from bearing_tf.course.key import KEY, Code, Number
 
 ROOT = Path(__file__).parents[1]
@@ -62,12 +62,12 @@ def test_the_form_of_a_notebook(path):
     ],
 )
 def test_answers_as_students_write_them(exercise, right, wrong):
-    assert [judge(each, exercise) for each in right] == [RIGHT] * len(right)
-    assert RIGHT not in [judge(each, exercise) for each in wrong]
+    assert [mark(each, exercise) for each in right] == [RIGHT] * len(right)
+    assert RIGHT not in [mark(each, exercise) for each in wrong]
 
 
 def test_only_rounding_is_blamed_on_rounding():
-    assert ["digits" in judge(each, "04.1") for each in (0.01, 0.0141)] == [True, False]
+    assert ["digits" in mark(each, "04.1") for each in (0.01, 0.0141)] == [True, False]
 
 
 @pytest.mark.parametrize("exercise", KEY)
@@ -75,18 +75,18 @@ def test_each_usual_slip_gets_its_own_hint(exercise):
     key = KEY[exercise]
     if isinstance(key, Code):
         slips = [(lambda *_, result=result: result, hint) for result, hint in key.slips]
-        assert "ZeroDivisionError" in judge(lambda *_: 1 / 0, exercise)
-        assert judge(lambda *_: key.cases[0][1], exercise) != RIGHT
+        assert "ZeroDivisionError" in mark(lambda *_: 1 / 0, exercise)
+        assert mark(lambda *_: key.cases[0][1], exercise) != RIGHT
     else:
         slips = list(key.slips.items())
     for answer, hint in slips:
-        assert hint in judge(answer, exercise)
+        assert hint in mark(answer, exercise)
 
 
 @given(st.sampled_from(list(KEY)), st.text() | st.floats() | st.lists(st.integers()))
 def test_no_answer_raises(exercise, answer):
-    assert judge(answer, exercise)
-    assert judge(lambda *_: answer, exercise)
+    assert mark(answer, exercise)
+    assert mark(lambda *_: answer, exercise)
 
 
 def test_a_false_claim_is_calm_for_a_student_and_fails_under_nbval(capsys, monkeypatch):

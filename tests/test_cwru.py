@@ -13,7 +13,6 @@ from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import (
     cut_windows,
     leaked_share,
-    leaky_random_split,
     split_by_bearing,
     split_in_time,
 )
@@ -79,13 +78,13 @@ def test_no_classifier_can_learn_the_sample_rate():
 def test_only_the_random_split_leaks():
     train, validation, test = split_in_time(RECORDINGS[:4])
     assert leaked_share(train, validation) == leaked_share(train + validation, test) == 0
-    assert leaked_share(*leaky_random_split(cut_windows(RECORDINGS[:4], 200))) > 0.95
+    assert leaked_share(*cut_windows(RECORDINGS[:4], 200).split(RNG.random(800) < 0.3)) > 0.95
 
 
 def test_a_held_out_bearing_takes_all_its_loads_along():
     train, test = split_by_bearing(RECORDINGS, ["ball 0.007"], 2)
     assert set(test.origin.recording) == {"simulated 119.mat", "simulated 120.mat"}
-    assert "ball 0.007" not in set(train.origin.bearing)
+    assert set(test.groups) == {"ball 0.007"} != set(test.groups) & set(train.groups)
 
 
 @given(snr_db=st.floats(-4, 10))

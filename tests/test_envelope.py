@@ -1,4 +1,4 @@
-"""The envelope analysis, and the verdicts of the shipped judge on simulated machines."""
+"""The envelope analysis, and the verdicts of the shipped classifier on simulated machines."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ NOISE = np.random.default_rng(0).normal(size=60_000)
 RUNNING = NOISE + np.sin(2 * np.pi * 1750 / 60 * TIMES_S)
 
 
-def judged(signal, **changes):
+def diagnosed(signal, **changes):
     return diagnose(replace(MADE["healthy"], signal=signal, **changes))
 
 
@@ -46,7 +46,7 @@ def test_the_depth_of_a_known_modulation(order, depth, seconds):
     found = [analyse(each[: 12_000 * seconds], 12_000, 30, 20) for each in swell * noises]
     powers = np.array([each.power[-2] for each in found])
     assert found[0].orders[powers.argmax(axis=1)] == pytest.approx(order, abs=0.02)
-    narrowing = 1 - order * 30 / np.ptp(found[0].bands_hz[0])  # a band shows fast swells less
+    narrowing = 1 - order * 30 / np.ptp(found[0].bands_hz[0])  # a band shows fast modulations less
     assert np.sqrt(powers.max(axis=1)).mean() == pytest.approx(depth * narrowing, rel=0.15)
 
 
@@ -59,7 +59,7 @@ def test_noise_has_almost_no_significant_lines():
 def test_a_drifting_speed_is_followed(shape):
     turns = drifting_turns(0.04, shape)
     pulses = 1 + 4 * np.cos(np.pi * BEARINGS["6205"].bpfo * turns) ** 16
-    found = judged(pulses * NOISE + np.sin(2 * np.pi * turns))
+    found = diagnosed(pulses * NOISE + np.sin(2 * np.pi * turns))
     assert found.verdict == "outer"
     assert "varied by 4%" in found.reason or "varied by 3%" in found.reason
 
@@ -70,7 +70,7 @@ def test_each_fault_is_named_whatever_the_unit_and_a_small_error_of_speed(
     fault, speed, gain, offset
 ):
     counts = np.rint(gain * MADE[fault].signal.astype(float) + offset).astype(np.int32)
-    found = judged(counts, shaft_rpm=1750 * speed)
+    found = diagnosed(counts, shaft_rpm=1750 * speed)
     assert found.verdict == fault
     assert sum(found.probabilities.values()) == pytest.approx(1)
 
@@ -78,7 +78,7 @@ def test_each_fault_is_named_whatever_the_unit_and_a_small_error_of_speed(
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("error", [0.5, 0.9, 0.94, 1.06, 1.1, 2])
 def test_a_fault_at_another_speed_is_unsure_and_names_that_speed(fault, error):
-    found = judged(MADE[fault].signal, shaft_rpm=1750 * error)
+    found = diagnosed(MADE[fault].signal, shaft_rpm=1750 * error)
     assert found.verdict == "unsure"
     if abs(error - 1) < 0.2:
         assert found.fitting_rpm == pytest.approx(1750, rel=0.01)
@@ -89,18 +89,18 @@ def test_a_fault_at_another_speed_is_unsure_and_names_that_speed(fault, error):
 @pytest.mark.parametrize("beat_hz", [*1750 / 60 * np.arange(1, 8), 100, 120])
 def test_beats_of_the_shaft_or_the_mains_are_no_fault(bearing, beat_hz):
     pulses = 1 + 3 * np.cos(np.pi * beat_hz * TIMES_S) ** 8
-    found = judged(pulses * NOISE + RUNNING - NOISE, orders=BEARINGS[bearing])
+    found = diagnosed(pulses * NOISE + RUNNING - NOISE, orders=BEARINGS[bearing])
     assert found.verdict not in FAULTS
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_five_blades_on_a_drifting_shaft_are_no_inner_race(seed):
-    """A 6203's inner race is struck 4.95 times a turn."""
+    """A 6203's inner race is struck 4.95 times per revolution."""
     rng = np.random.default_rng(seed)
     turns = drifting_turns(0.03, np.sin(rng.uniform(1, 6) * TIMES_S / 5 + rng.uniform(0, 6)) / 2)
     flow = (1 + rng.uniform(0.5, 3) * np.cos(5 * np.pi * turns) ** 8) * rng.normal(size=60_000)
     tones = np.sin(2 * np.pi * turns) + 2 * np.sin(10 * np.pi * turns)
-    assert judged(flow + tones, orders=BEARINGS["6203"]).verdict not in FAULTS
+    assert diagnosed(flow + tones, orders=BEARINGS["6203"]).verdict not in FAULTS
 
 
 def test_few_wrong_answers_on_untidy_machines():
@@ -126,27 +126,29 @@ def test_few_wrong_answers_on_untidy_machines():
     ],
 )
 def test_healthy_needs_grounds(signal, changes, word):
-    assert judged(RUNNING).verdict == "healthy"
-    found = judged(signal, **changes)
+    assert diagnosed(RUNNING).verdict == "healthy"
+    found = diagnosed(signal, **changes)
     assert (found.verdict, found.probabilities["healthy"]) == ("unsure", 0)
     assert word in found.reason
 
 
 def test_a_fault_in_one_stretch_of_a_long_recording_rules_out_healthy():
     long = make_recording("healthy", rig=RIG, duration_s=100).signal
-    assert judged(long).verdict == "healthy"
-    found = judged(np.concatenate([long, MADE["outer"].signal, MADE["outer"].signal]))
+    assert diagnosed(long).verdict == "healthy"
+    found = diagnosed(np.concatenate([long, MADE["outer"].signal, MADE["outer"].signal]))
     assert found.verdict == "unsure"
     assert "outer race" in found.reason
 
 
 def test_without_a_geometry_impacts_are_described():
-    found = judged(MADE["outer"].signal, orders=None)
+    found = diagnosed(MADE["outer"].signal, orders=None)
     assert (found.verdict, found.order) == ("unsure", pytest.approx(3.585, abs=0.01))
     assert "no multiple of the shaft" in found.reason
-    blades = judged(RUNNING + 4 * np.cos(np.pi * 7 * drifting_turns(0)) ** 8 * NOISE, orders=None)
-    assert "a multiple of the shaft's speed (7 a turn)" in blades.reason
-    assert judged(RUNNING, orders=None).verdict == "healthy"
+    blades = diagnosed(
+        RUNNING + 4 * np.cos(np.pi * 7 * drifting_turns(0)) ** 8 * NOISE, orders=None
+    )
+    assert "a multiple of the shaft's speed (7 per revolution)" in blades.reason
+    assert diagnosed(RUNNING, orders=None).verdict == "healthy"
 
 
 @pytest.mark.parametrize(("rate_hz", "resonance_hz"), [(192_000, 1500), (51_200, 22_000)])
@@ -157,14 +159,14 @@ def test_the_resonance_is_found_anywhere(rate_hz, resonance_hz):
     assert found.band.band_hz[0] < resonance_hz < found.band.band_hz[1]
 
 
-def test_the_loudest_channel_is_named():
+def test_the_strongest_channel_is_named():
     channels = [
         replace(make_recording(fault, rig=RIG, impact_g=g, duration_s=3), channel=name)
         for name, fault, g in (("fan", "outer", 2), ("drive", "outer", 6), ("pump", "healthy", 0))
     ]
     fan, drive, pump = diagnose_channels(channels)
     assert drive.impact_level / fan.impact_level == pytest.approx(3, rel=0.25)
-    assert "loudest here" in drive.reason
+    assert "strongest here" in drive.reason
     assert fan.action == "Inspect the bearing at drive first."
     assert pump.verdict == "healthy"
 
@@ -185,4 +187,4 @@ def test_any_size_gets_a_verdict_or_a_clear_refusal(turns, rpm, rate_hz, orders)
 
 def test_a_speed_in_hertz_is_named():
     with pytest.raises(ValueError, match="speed in Hz: 1752 rpm"):
-        judged(NOISE, shaft_rpm=29.2)
+        diagnosed(NOISE, shaft_rpm=29.2)

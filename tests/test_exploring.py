@@ -1,4 +1,4 @@
-"""Notebooks run to the end with other settings. This is slow, so `--simulated` leaves it out."""
+"""Notebooks run to the end with other settings. These tests need the real recordings."""
 
 import json
 import os
@@ -30,19 +30,20 @@ def shown_with(number, settings, folder):
     return shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "settings", "differs"),
     [
         ("04", "bearing = '1_4'; lambdas['adaptation'] = 0", True),
         ("05", "seed = 42; bearing = '2_3'", True),
         ("06", "load_hp = 3; trap_scale = 1 / 1200", True),
-        ("08", "held_out_hp = 0; held_out = ['outer 0.007']", None),
+        ("08", "held_out_hp = 0; held_out = ['inner 0.014', 'ball 0.014', 'outer 0.014']", False),
         ("09", "bearing = '1_3'", True),
     ],
 )
 def test_other_settings_run_to_the_end(number, settings, differs, tmp_path):
     shown = shown_with(number, settings, tmp_path)
-    assert differs in (None, "differs from the text" in shown)
+    assert ("differs from the text" in shown) == differs
 
 
 def test_notebook_10_on_mfpt_as_a_readers_own_files(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from bearing_tf.layers import MMD, mmd
+from bearing_tf.layers import MMD, coral, mmd
 
 RNG = np.random.default_rng(0)
 SOURCE = RNG.normal(size=(40, 3)).astype("float32")
@@ -81,6 +81,25 @@ def test_constant_features_leave_the_weights_finite(kernel, dtype):
     model.compile("sgd")
     assert float(model.train_on_batch([np.ones((8, 3))] * 2, return_dict=True)["loss"]) == 0
     assert all(np.isfinite(weights).all() for weights in model.get_weights())
+
+
+def test_the_layer_has_one_meaning():
+    layer = MMD(weight=2.0)
+    np.testing.assert_array_equal(layer([SOURCE, TARGET]), SOURCE)
+    assert float(layer.losses[0]) == pytest.approx(2 * reference(SOURCE, TARGET, "gaussian"), 1e-3)
+    with pytest.raises(TypeError, match="too many positional"):
+        layer(SOURCE, TARGET)
+
+
+@pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="reads TensorFlow's graph")
+@pytest.mark.parametrize("loss", [mmd, coral])
+def test_no_tensor_is_larger_than_a_matrix_of_examples_or_of_features(loss):
+    import tensorflow as tf
+
+    batch = tf.TensorSpec((64, 1280))
+    graph = tf.function(loss, autograph=False).get_concrete_function(batch, batch).graph
+    sizes = [out.shape.num_elements() or 0 for op in graph.get_operations() for out in op.outputs]
+    assert max(sizes) <= (1280**2 if loss is coral else 128 * 1280)
 
 
 def test_mixed_precision_does_not_overflow():

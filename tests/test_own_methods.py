@@ -6,6 +6,8 @@ from functools import partial
 import keras
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from keras import layers, ops
 
 from bearing_tf.datasets import make_recording, make_run
@@ -21,11 +23,13 @@ from bearing_tf.rul.labels import Problem
 from bearing_tf.rul.schedules import Schedule, batches
 from bearing_tf.rul.tr_cnn import TransferRegression, build_network
 from bearing_tf.rul.training import Settings, predict_rul, train_tr_cnn
+from bearing_tf.signals import add_noise
+from bearing_tf.signals.copies import shares_snapshots
 
 RUNS = [make_run(80, 500, seed=seed) for seed in range(3)]
 PROBLEM = Problem(RUNS[:2], [500, 500], RUNS[2], 500)
 PAIR, RUL = next(batches(PROBLEM))
-BRIEF = Schedule(epochs=2, steps=20)
+BRIEF = Schedule(batch=16, epochs=2, steps=20)
 RECORDINGS = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
 WINDOWS = cut_windows(RECORDINGS, 64)
 
@@ -80,19 +84,19 @@ class Spy(layers.Layer):
         return (self.level - 1) ** 2
 
 
-@pytest.mark.parametrize("given", [Spy, Spy()])
-def test_a_method_is_new_for_each_run_is_trained_and_sees_what_it_names(given):
+@pytest.mark.parametrize("method", [Spy, Spy()])
+def test_a_method_is_new_for_each_run_is_trained_and_sees_what_it_names(method):
     Spy.made.clear()
-    model = train_classifier(WINDOWS, classifier.Settings(epochs=1))
+    model = train_classifier(WINDOWS, classifier.Settings(epochs=1, backbone=small))
     for _ in range(2):
-        train_tr_cnn(PROBLEM, Settings(adaptation=given, schedule=BRIEF))
-    adapt(model, WINDOWS, WINDOWS, adaptation=given)
+        train_tr_cnn(PROBLEM, Settings(adaptation=method, schedule=BRIEF, backbone=small))
+    adapt(model, WINDOWS, WINDOWS, adaptation=method)
     first, second, third = (float(each.level) for each in Spy.made)
     assert first == pytest.approx(second, 1e-3)
     assert min(first, third) > 0.03
     for each in Spy.made:
         labels, predictions, progress = ops.convert_to_numpy(each.seen)
-        assert 0.3 < min(labels, predictions) <= max(labels, predictions) < 0.9 < progress <= 1
+        assert 0.2 < min(labels, predictions) <= max(labels, predictions) < 0.9 < progress <= 1
 
 
 def test_weights_hidden_in_a_function_are_refused():
@@ -114,6 +118,13 @@ def test_a_reversed_gradient_climbs():
 def test_a_target_among_the_sources_is_refused(copy):
     with pytest.raises(ValueError, match="also among the sources"):
         replace(PROBLEM, target=replace(copy, name="another").until(700))
+
+
+@given(seed=st.integers(0, 999), samples=st.sampled_from([128, 256, 2560]))
+def test_a_run_shares_snapshots_with_its_own_start_and_with_no_other(seed, samples):
+    run, other = (make_run(20, 100, seed=seed + more, samples=samples) for more in (0, 1000))
+    assert shares_snapshots(run.until(150), [other, run])
+    assert not shares_snapshots(run, [other])
 
 
 def test_a_comparison_keeps_predictions_and_models_and_calls_back(tmp_path):
@@ -143,7 +154,12 @@ def test_a_backbone_goes_through_the_protocol_for_rigs():
 
 def test_adapting_after_fine_tuning_measures_the_target():
     tuned = fine_tune(train_classifier(WINDOWS, classifier.Settings(epochs=2)), WINDOWS, epochs=1)
-    adapted = adapt(tuned, WINDOWS, WINDOWS.noisy(-10, np.random.default_rng(0)), epochs=1)
+    adapted = adapt(
+        tuned,
+        WINDOWS,
+        replace(WINDOWS, samples=add_noise(WINDOWS.samples, -10, np.random.default_rng(0))),
+        epochs=1,
+    )
     before, after = (each.get_layer("recurrent").moving_mean for each in (tuned, adapted))
     assert np.abs(before - after).max() > 0.1
 

@@ -1,20 +1,22 @@
-"""What makes the published numbers: folds that keep things apart, rivals, and intervals."""
+"""What makes the published numbers: folds that keep things apart, baseline methods, and intervals."""
 
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+from keras import layers
 
 from bearing_tf.datasets import load_cwru, make_run
 from bearing_tf.diagnosis.splits import leaked_share
-from bearing_tf.experiments import challenge, leakage, load_pairs, monitoring
+from bearing_tf.experiments import challenge, leakage, load_pairs, monitor_baselines, monitoring
 from bearing_tf.experiments.diagnosis import load_domains
 from bearing_tf.experiments.rul_tuning import chosen_inside_folds
 from bearing_tf.layers import MMD
 from bearing_tf.results import paired_difference
-from bearing_tf.rul.monitor import Life, load_monitor_model, rivals
+from bearing_tf.rul.monitor import Life, load_monitor_model
 
 LIVES = {
     name: Life.of(make_run(160, 1300, name=name, seed=seed), 1300)
@@ -23,15 +25,15 @@ LIVES = {
 
 
 def test_the_monitor_is_scored_only_on_lives_that_it_was_not_trained_on(monkeypatch):
-    heard = []
+    seen = []
 
     def train(lives, seed):
-        heard.extend(life.run.name for life in lives)
+        seen.extend(life.run.name for life in lives)
         return load_monitor_model()
 
     monkeypatch.setattr(monitoring, "train_monitor_model", train)
     rows = pd.DataFrame(monitoring.hold_out(LIVES, ["b"])).set_index("method")
-    assert heard == ["simulated a", "simulated c", "simulated d"]
+    assert seen == ["simulated a", "simulated c", "simulated d"]
     assert set(rows.bearing) == {"simulated b"}
     assert rows.mse_degradation["constant"] == pytest.approx(1 / 12, abs=1e-3)
     assert rows.alarm_delay.drop("constant").between(1, 20).all()
@@ -40,25 +42,27 @@ def test_the_monitor_is_scored_only_on_lives_that_it_was_not_trained_on(monkeypa
 
 
 @pytest.mark.parametrize(
-    "rival",
+    "baseline",
     [
-        rivals.three_sigma_alarm,
-        lambda run: rivals.level_cusum_alarm(Life.of(run, 1300), [LIVES["b"]]),
-        lambda run: rivals.countdown(run, run.times_s > 1320, 300),
-        lambda run: rivals.exponential_fit(run, run.times_s > 1320, 5),
+        monitor_baselines.three_sigma_alarm,
+        lambda run: monitor_baselines.level_cusum_alarm(Life.of(run, 1300), [LIVES["b"]]),
+        lambda run: monitor_baselines.countdown(run, run.times_s > 1320, 300),
+        lambda run: monitor_baselines.exponential_fit(run, run.times_s > 1320, 5),
     ],
 )
-def test_no_rival_of_the_monitor_looks_ahead(rival):
-    whole = rival(LIVES["a"].run)
+def test_no_baseline_of_the_monitor_looks_ahead(baseline):
+    whole = baseline(LIVES["a"].run)
     assert whole[0] != whole[150]
-    np.testing.assert_array_equal(rival(LIVES["a"].run.until(1500)), whole[:151])
+    np.testing.assert_array_equal(baseline(LIVES["a"].run.until(1500)), whole[:151])
 
 
 def test_the_exponential_fit_is_exact_on_exponential_growth():
     run = LIVES["a"].run
     gains = np.exp((run.times_s - 1300).clip(0) / 100)[:, None, None]
     grown = replace(run, snapshots=gains * run.snapshots[0])
-    predicted = rivals.exponential_fit(grown, run.times_s > 1320, rivals.failure_ratio(grown))
+    predicted = monitor_baselines.exponential_fit(
+        grown, run.times_s > 1320, monitor_baselines.failure_ratio(grown)
+    )
     np.testing.assert_allclose(predicted[146:158], (1580 - run.times_s[146:158]) / 280, atol=0.01)
 
 
@@ -69,12 +73,12 @@ def test_the_answer_from_lifetimes_is_the_median_of_the_survivors():
     assert challenge.from_lifetimes(np.exp(logs), 15_000) == pytest.approx(expected, 0.02)
 
 
-def test_each_rung_of_the_leakage_ladder_keeps_apart_what_it_says():
+def test_each_split_protocol_keeps_apart_what_it_says():
     recordings = load_cwru(simulated=True)
     shared = {}
-    for rung in leakage.RUNGS[:4]:
-        folds = list(leakage.folds(recordings, rung))
-        shared[rung] = {
+    for split in leakage.SPLITS[:4]:
+        folds = list(leakage.folds(recordings, split))
+        shared[split] = {
             (
                 len(folds),
                 leaked_share(train, test) > 0,
@@ -94,16 +98,20 @@ def test_each_rung_of_the_leakage_ladder_keeps_apart_what_it_says():
 
 
 def test_between_loads_only_few_labels_reads_the_targets_labels():
+    def backbone():
+        return keras.Sequential([layers.Flatten(), layers.Dense(16), layers.BatchNormalization()])
+
     domains = load_domains([0, 3], simulated=True)
+    domains = {hp: each._replace(train=each.train.few(20)) for hp, each in domains.items()}
     train = domains[3].train
-    wrong = replace(train, origin=train.origin.assign(label=np.roll(train.labels, 120)))
+    wrong = replace(train, origin=train.origin.assign(label=np.roll(train.labels, 20)))
     right, misled = (
-        pd.DataFrame(load_pairs.from_one_load(each, 0, losses={"mmd": MMD}, epochs=4))
+        pd.DataFrame(load_pairs.from_one_load(each, 0, losses={"mmd": MMD}, backbone=backbone))
         .set_index("method")
         .accuracy
         for each in (domains, domains | {3: domains[3]._replace(train=wrong)})
     )
-    label_free = ["source-only", "new-statistics", "mmd", "plain-features"]
+    label_free = ["source-only", "adabn", "mmd", "plain-features"]
     np.testing.assert_allclose(misled[label_free], right[label_free], atol=0.01)
     assert misled["few-labels"] < right["few-labels"] - 0.1
 
@@ -123,7 +131,7 @@ def test_the_paired_interval_counts_bearings_and_not_seeds():
     table = pd.Series(scores.ravel(), index, name="mse_degradation").reset_index()
     gaps = np.subtract(*np.median(scores, axis=2))
     margin = scipy.stats.t.ppf(0.975, 5) * gaps.std(ddof=1) / np.sqrt(6)
-    expected = [gaps.mean(), gaps.mean() - margin, gaps.mean() + margin, 6]
+    expected = [gaps.mean(), gaps.mean() - margin, gaps.mean() + margin, 6, 60, 0]
     np.testing.assert_allclose(paired_difference(table, "a", "b"), expected)
     with pytest.raises(ValueError, match="at least two"):
         paired_difference(table, "a", "typo")

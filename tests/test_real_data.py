@@ -10,8 +10,8 @@ import pytest
 from bearing_tf.datasets import load_cwru, load_mfpt, load_pronostia
 from bearing_tf.diagnosis.own_data import classify, train_on
 from bearing_tf.experiments import monitoring, rul
+from bearing_tf.experiments.envelope_scores import verdicts
 from bearing_tf.experiments.judge_cases import load_rigs
-from bearing_tf.experiments.judge_scores import verdicts
 from bearing_tf.rul.monitor import load_monitor_model
 from bearing_tf.storage import data_folder
 
@@ -53,7 +53,7 @@ def test_the_shipped_weights_on_the_bearings_that_they_saw():
     assert np.mean([each["last_relative_rul"] for each in scores]) < 0.2
 
 
-def test_the_shipped_judge_on_the_rigs_that_it_saw():
+def test_the_shipped_envelope_classifier_on_the_rigs_that_it_saw():
     said = pd.concat(map(verdicts, load_rigs().values()))
     right = said.verdict == said.fault
     assert (len(said), right[said.fault == "healthy"].sum()) == (104, 10)

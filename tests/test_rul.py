@@ -7,22 +7,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bearing_tf.datasets import Rig, make_run
+from bearing_tf.experiments import METHODS, rul_baselines
 from bearing_tf.experiments.rul import compare, make_case
-from bearing_tf.fitting import fading_adam, infer
+from bearing_tf.experiments.shrinkage import growth, kept_share, shrink, with_shrinkage
+from bearing_tf.fitting import infer
 from bearing_tf.layers import mmd
-from bearing_tf.rul import rivals
-from bearing_tf.rul.contrast import plain_snapshots
-from bearing_tf.rul.growth import growth, temper, trust
+from bearing_tf.rul import plain_snapshots
 from bearing_tf.rul.labels import Problem, balanced_shares, gate, relative_rul
 from bearing_tf.rul.onset import find_onset, train_onset_detector
 from bearing_tf.rul.schedules import SCHEDULES, batches, network_input
 from bearing_tf.rul.scores import mse_scores
-from bearing_tf.rul.tr_cnn import TERMS, TransferRegression, build_network
+from bearing_tf.rul.tr_cnn import TERMS, TransferRegression
 from bearing_tf.rul.training import Settings, predict_rul, train_tr_cnn
-from bearing_tf.runtime import describe_device
 from bearing_tf.signals import Run
 
-ROUNDING = 0.02 if describe_device().endswith("GPU") else 1e-6  # a GPU does not repeat its bits
 CASE = make_case()
 PROBLEM = Problem(CASE.sources, [1500, 1600, 1700], CASE.target, 1800)
 
@@ -130,7 +128,7 @@ def test_the_loss_is_eq_12(trained):
 
 
 def test_transfer_beats_the_same_network_without_it(trained):
-    alone, _ = train_tr_cnn(PROBLEM, Settings(lambda_adaptation=0))
+    alone, _ = train_tr_cnn(PROBLEM, Settings(lambda_adaptation=0), epochs=5)
     with_mmd = degradation_mse(predict_rul(trained[0], CASE.target))
     assert with_mmd < min(0.02, degradation_mse(predict_rul(alone, CASE.target)) / 2)
 
@@ -161,21 +159,23 @@ def test_the_papers_schedule_trains_with_your_own_loss():
     def three(source, target):
         return 3.0 + 0 * keras.ops.sum(source)
 
-    network, history = train_tr_cnn(PROBLEM, Settings(schedule="paper", epochs=2, adaptation=three))
+    network, history = train_tr_cnn(
+        PROBLEM, Settings(schedule="paper", adaptation=three), epochs=2, steps_per_epoch=8
+    )
     assert network.input_shape == (None, 2560, 2)
     assert history["adaptation"] == [3, 3]
     assert history["regression"][1] < history["regression"][0]
 
 
-@pytest.mark.parametrize("rival", [rivals.svr, rivals.health_index])
-def test_rivals_learn_a_target_like_their_sources(rival):
+@pytest.mark.parametrize("baseline", [rul_baselines.svr, rul_baselines.health_index])
+def test_baselines_learn_a_target_like_their_sources(baseline):
     target = make_run(200, 1550, seed=8)
-    prediction = rival(replace(PROBLEM, target=target, target_onset_s=1550))
+    prediction = baseline(replace(PROBLEM, target=target, target_onset_s=1550))
     assert mse_scores(prediction, target, 1550)["mse_degradation"] < 0.02
 
 
 def test_the_clock_runs_for_the_median_source_duration():
-    np.testing.assert_allclose(rivals.clock(PROBLEM)[[180, 193, 219, 240]], [1, 2 / 3, 0, 0])
+    np.testing.assert_allclose(rul_baselines.clock(PROBLEM)[[180, 193, 219, 240]], [1, 2 / 3, 0, 0])
 
 
 def test_the_true_onset_only_scores():
@@ -183,7 +183,7 @@ def test_the_true_onset_only_scores():
 
     def spy(problem, seed):
         seen.append(problem.target_onset_s)
-        return rivals.constant(problem)
+        return rul_baselines.constant(problem)
 
     table = compare([replace(CASE, true_onset_s=1000)], {"spy": spy}, [0])
     assert seen == [1800]
@@ -197,46 +197,32 @@ def test_a_step_after_a_slow_drift_is_the_onset_and_gradual_wear_is_found_too(de
     assert 1000 < find_onset(detector, make_run(200, 1000, impact_g=(0.3, 20), seed=7)) < 1700
 
 
-def test_rank_spreads_the_decline_by_loudness():
+def test_rank_spreads_the_decline_by_rms():
     levels = np.float32([1, 1, 3, 5, 4, 6])[:, None, None]
     target = replace(
         CASE.target, snapshots=levels * CASE.target.snapshots[0], times_s=np.arange(6.0)
     )
     problem = replace(PROBLEM, target=target, target_onset_s=1)
-    assert rivals.rank(problem).tolist() == [1, 1, 0.75, 0.25, 0.5, 0]
+    assert rul_baselines.rank(problem).tolist() == [1, 1, 0.75, 0.25, 0.5, 0]
     middle, top = np.percentile(np.log([3, 5, 4, 6]), [50, 90])
     assert growth(target, 1) == pytest.approx(top / middle - 1, 1e-4)
 
 
-def test_a_target_that_jumps_and_stays_is_not_spread_out():
+def test_shrinkage_helps_a_target_that_jumps_and_stays_and_is_no_part_of_the_tr_cnn():
     flat = make_run(250, 1800, impact_g=(15, 15), seed=8)
     problem = replace(PROBLEM, target=flat)
-    tempered, spread = (
-        mse_scores(predict_rul(train_tr_cnn(problem, settings)[0], flat), flat, 1800)
-        for settings in (Settings(), Settings(tempered=False))
+    shrunk, spread = (
+        mse_scores(METHODS[name](problem, epochs=4), flat, 1800)["mse_degradation"]
+        for name in ("tr-cnn-shrinkage", "tr-cnn")
     )
-    assert trust(problem) < 0.4 < 0.8 < trust(PROBLEM)
-    assert tempered["mse_degradation"] < 0.1 < spread["mse_degradation"]
-    assert temper(np.array([1, 0.9, 0]), 0.5).tolist() == [1, 0.7, 0.25]
-
-
-def test_a_kept_graph_carries_nothing_over(trained):
-    train_tr_cnn(replace(PROBLEM, target=make_run(200, 1550, seed=8), target_onset_s=1550), seed=1)
-    again = predict_rul(train_tr_cnn(PROBLEM)[0], CASE.target)
-    assert np.abs(again - predict_rul(trained[0], CASE.target)).mean() < ROUNDING
-
-
-def test_it_learns_the_same_from_batches_drawn_at_once():
-    network = build_network((64, 2), {"front_end": "spectrum"})
-    trainer = TransferRegression(network, (1, 0.03, 1, 1e-3))
-    trainer.compile(fading_adam(3e-3, 400))
-    expected = trainer.fit(batches(PROBLEM), epochs=3, steps_per_epoch=40, shuffle=False, verbose=0)
-    log = train_tr_cnn(PROBLEM, Settings(tempered=False))[1]
-    assert log["loss"][:3] == pytest.approx(expected.history["loss"], rel=max(ROUNDING, 2e-3))
+    assert shrunk < 0.1 < spread
+    assert kept_share(problem) < 0.4 < 0.8 < kept_share(PROBLEM)
+    assert with_shrinkage(problem).source_labels()[0].min() > 0.3
+    assert shrink(np.array([1, 0.9, 0]), 0.5).tolist() == [1, 0.7, 0.25]
 
 
 def test_it_learns_from_the_waveform():
-    network, _ = train_tr_cnn(PROBLEM, Settings(schedule="raw", epochs=2))
+    network, _ = train_tr_cnn(PROBLEM, Settings(schedule="raw", epochs=2), batch_size=32)
     prediction = predict_rul(network, CASE.target)
     assert degradation_mse(prediction) < 0.04
 

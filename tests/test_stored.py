@@ -28,7 +28,7 @@ def test_a_classifier(version):
 
 @pytest.mark.parametrize(("version", "watched"), [(1, 2), (2, 1)])
 def test_a_monitor_and_its_state(version, watched, tmp_path):
-    """The state has heard 22 snapshots. Their files are gone, so it cannot learn them again."""
+    """The state has seen 22 snapshots. Their files are gone, so it cannot learn them again."""
     state = shutil.copy(STORED / f"state-{version}.sqlite", tmp_path)
     with closing(sqlite3.connect(state)) as database, database:
         database.execute(

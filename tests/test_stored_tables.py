@@ -1,11 +1,13 @@
-"""Today's code still gives rows of each stored table. `--simulated` leaves these out.
+"""Today's code still gives the stored tables.
 
-The margins are for another processor's rounding, which moves a result about as a seed does.
+Another processor's rounding moves a result about as another seed does. So a score must lie within
+the range of the stored seeds, give or take a margin that is small beside the score itself.
 """
 
 import os
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,8 +15,8 @@ from bearing_tf.datasets import load_cwru
 from bearing_tf.experiments import (
     challenge,
     diagnosis,
+    envelope_scores,
     judge_cases,
-    judge_scores,
     leakage,
     load_pairs,
     monitoring,
@@ -23,10 +25,10 @@ from bearing_tf.experiments import (
     rul_tuning,
 )
 from bearing_tf.experiments.tables import TABLES
-from bearing_tf.layers import MMD
+from bearing_tf.layers import mmd
 from bearing_tf.results import load_results
 
-pytestmark = pytest.mark.skipif(os.environ["BEARING_TF_SIMULATED"] == "1", reason="needs real data")
+needs_data = pytest.mark.skipif(os.environ["BEARING_TF_SIMULATED"] == "1", reason="needs real data")
 domains, lives, rigs = map(
     cache, (diagnosis.load_domains, monitoring.load_lives, judge_cases.load_rigs)
 )
@@ -42,8 +44,8 @@ def compared(*methods):
 
 
 def left_out_rigs():
-    data = rigs(), judge_cases.simulated_cases(), judge_scores.scored_cases(rigs())
-    return judge_scores.leave_rigs_out(data, 0)
+    data = rigs(), judge_cases.simulated_cases(), envelope_scores.scored_cases(rigs())
+    return envelope_scores.leave_rigs_out(data, 0)
 
 
 def between_rigs():
@@ -51,105 +53,111 @@ def between_rigs():
     return rig_transfer.from_one_rig(windows, "CWRU", "envelope", losses={})
 
 
-RAW = {"front_end": "raw", "shifts": False}
-# For each table: how to make some rows, the columns that identify a row, its score, and the margin.
-ROWS = {
-    "onsets": (
-        lambda: rul.benchmark_onsets([0]).query("role == 'source'"),
-        "bearing",
-        "onset_s",
-        20,
-    ),
-    "rul": (lambda: compared("tr-cnn", "rank", "hi"), "bearing method", "mse_degradation", 0.004),
-    "rul-paper-schedule": (
-        lambda: compared("tr-cnn-raw"),
-        "bearing method",
-        "mse_degradation",
-        0.01,
-    ),
-    "rul-tuning": (
-        lambda: rul_tuning._tune_once(rul.load_cases(["2_6"]), "hi", 0),
-        "bearing method settings",
-        "mse_degradation",
-        0.02,
-    ),
-    "diagnosis-tuning": (
-        lambda: diagnosis.transfer(domains(), 0, 3, 3, 0, "validation", front_end="raw"),
-        "method front_end learning_rate",
-        "accuracy",
-        0.04,
-    ),
-    "diagnosis-models": (
-        lambda: diagnosis.transfer(domains(), front_end="raw"),
-        "method front_end shots shifts",
-        "accuracy",
-        0.02,
-    ),
-    "diagnosis-lambdas": (
-        lambda: diagnosis.transfer(domains(), lam=[0.05, 0.5], **RAW),
-        "lambda_1 lambda_2",
-        "small_weights",
-        0.1,
-    ),
-    "diagnosis-curves": (
-        lambda: diagnosis.learning_curve(domains(), model="lstm", **RAW)[-1:],
-        "method epoch",
-        "accuracy",
-        0.05,
-    ),
-    "load-pairs": (
-        lambda: load_pairs.from_one_load({hp: domains()[hp] for hp in (0, 3)}, 0, 0, {"mmd": MMD}),
-        "source target method",
-        "accuracy",
-        0.04,
-    ),
-    "noise": (
-        lambda: diagnosis.under_noise(load_cwru(loads_hp=[1, 2, 3]), -4),
-        "method snr_db",
-        "accuracy",
-        0.005,
-    ),
-    "leakage": (
-        lambda: leakage.climb(load_cwru(), "split in time"),
-        "rung method",
-        "accuracy",
-        0.02,
-    ),
-    "monitor": (
-        lambda: monitoring.hold_out(lives(), ["2_6"]),
-        "bearing method",
-        "mse_degradation",
-        0.03,
-    ),
-    "monitor-cases": (
-        lambda: monitoring.hold_out(lives(), ["2_1"], 0, rul.SOURCES),
-        "bearing method",
-        "mse_degradation",
-        0.02,
-    ),
-    "challenge": (
-        lambda: pd.DataFrame(challenge.answer(challenge.load_challenge())).query(
-            "bearing != '1_3'"
-        ),
-        "bearing method",
-        "score",
-        0.05,
-    ),
-    "envelope": (
-        lambda: pd.DataFrame(left_out_rigs()).query(
-            "rig == 'MFPT' and method == 'judge' and condition == 'as recorded'"
-        ),
-        "rig method condition label verdict",
-        "count",
-        1,
-    ),
-    "rig-pairs": (between_rigs, "source target front_end method", "windows_right", 0.08),
+def right_and_wrong(table):
+    """The counts of `envelope`, with the verdict as a score. A row then cannot change its keys."""
+    right = table.verdict == table.fault
+    merit = table["count"] * (right.astype(int) - (~right & (table.verdict != "unsure")))
+    keys = ["rig", "method", "condition", "seed"]
+    return table.assign(right_minus_wrong=merit).groupby(keys).right_minus_wrong.sum().reset_index()
+
+
+# For each table: the columns that identify a row, its score, and the margin as a share and an amount.
+ERROR, ACCURACY = ("mse_degradation", 0.3, 0), ("accuracy", 0, 0.02)
+CHECKS = {
+    "onsets": ("bearing", "onset_s", 0, 20),
+    "rul": ("bearing method", *ERROR),
+    "rul-paper-schedule": ("bearing method", *ERROR),
+    "rul-tuning": ("bearing method settings", *ERROR),
+    "diagnosis-tuning": ("method front_end learning_rate", *ACCURACY),
+    "diagnosis-models": ("method front_end shots shifts", *ACCURACY),
+    "diagnosis-lambdas": ("lambda_1 lambda_2", "small_weights", 0.1, 0),
+    "diagnosis-curves": ("method epoch", *ACCURACY),
+    "load-pairs": ("source target method", *ACCURACY),
+    "noise": ("method snr_db", "accuracy", 0, 0.003),
+    "leakage": ("split fold method", *ACCURACY),
+    "monitor": ("bearing method", *ERROR),
+    "monitor-cases": ("bearing method", *ERROR),
+    "challenge": ("bearing method", "rul_s", 0.3, 0),
+    "envelope": ("rig method condition", "right_minus_wrong", 0.05, 0),
+    "rig-pairs": ("source target front_end method", "windows_right", 0, 0.03),
 }
 
 
-@pytest.mark.parametrize("name", TABLES)
-def test_todays_code_gives_the_stored_rows(name):
-    make, keys, score, margin = ROWS[name]
-    both = pd.DataFrame(make()).merge(load_results(name), on=[*keys.split(), "seed"])
+def disagreements(name, rows):
+    """Those of the rows that are not in the stored table, or whose score is outside its range."""
+    keys, score, share, amount = CHECKS[name]
+    made, stored = pd.DataFrame(rows), load_results(name)
+    if name == "envelope":
+        made, stored = right_and_wrong(made), right_and_wrong(stored)
+    both = made.join(stored.groupby(keys.split())[score].agg(["min", "max"]), on=keys.split())
     assert len(both)
-    assert both[f"{score}_x"].tolist() == pytest.approx(both[f"{score}_y"].tolist(), abs=margin)
+    low = both["min"] - share * both["min"].abs() - amount
+    high = both["max"] + share * both["max"].abs() + amount
+    return both[~both[score].between(low, high)]
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_check_finds_a_worse_score_a_lost_score_and_a_strange_row(name):
+    keys, score, *_ = CHECKS[name]
+    stored = load_results(name).query("seed == 0")
+    assert disagreements(name, stored).empty
+    assert len(
+        disagreements(name, stored.assign(**{keys.split()[-1]: stored[keys.split()[-1]] * 99}))
+    )
+    if name == "envelope":
+        mistaken = stored.query(
+            "rig == 'MFPT' and method == 'classifier' and condition == 'as recorded'"
+        )
+        mistaken = mistaken.assign(verdict=mistaken.verdict.replace("outer", "ball"))
+        assert len(disagreements(name, mistaken)) == 1
+    else:
+        worse = 3 if score in ("mse_degradation", "rul_s") else 0.8
+        found = disagreements(name, stored.assign(**{score: worse * stored[score]}))
+        assert len(found) > 0.8 * len(stored)
+        assert len(disagreements(name, stored.assign(**{score: np.nan}))) == len(stored)
+
+
+RAW = {"front_end": "raw", "shifts": False}
+QUICK_ROWS = {
+    "onsets": lambda: rul.benchmark_onsets([0]).query("role == 'source'"),
+    "rul": lambda: compared("tr-cnn", "rank", "hi"),
+    "diagnosis-models": lambda: diagnosis.transfer(domains(), front_end="raw"),
+    "rig-pairs": between_rigs,
+}
+SLOW_ROWS = {
+    "rul-paper-schedule": lambda: compared("tr-cnn-raw"),
+    "rul-tuning": lambda: rul_tuning._tune_once(rul.load_cases(["2_6"]), "hi", 0),
+    "diagnosis-tuning": lambda: diagnosis.transfer(
+        domains(), 0, 3, 3, 0, "validation", front_end="raw"
+    ),
+    "diagnosis-lambdas": lambda: diagnosis.transfer(domains(), lam=[0.05, 0.5], **RAW),
+    "diagnosis-curves": lambda: diagnosis.learning_curve(domains(), model="lstm", **RAW)[-1:],
+    "load-pairs": lambda: load_pairs.from_one_load(
+        {hp: domains()[hp] for hp in (0, 3)}, 0, 0, {"mmd": mmd}
+    ),
+    "noise": lambda: diagnosis.under_noise(load_cwru(loads_hp=[1, 2, 3]), -4),
+    "leakage": lambda: leakage.score_split(load_cwru(), "held-out bearing"),
+    "monitor": lambda: monitoring.hold_out(lives(), ["2_6"]),
+    "monitor-cases": lambda: monitoring.hold_out(lives(), ["2_1"], 0, rul.SOURCES),
+    "challenge": lambda: challenge.answer(challenge.load_challenge()),
+    "envelope": left_out_rigs,
+}
+
+
+@needs_data
+@pytest.mark.parametrize(
+    "name", [*QUICK_ROWS, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW_ROWS)]
+)
+def test_todays_code_gives_some_stored_rows(name):
+    found = disagreements(name, (QUICK_ROWS | SLOW_ROWS)[name]())
+    assert found.empty, found.to_string()
+
+
+@needs_data
+@pytest.mark.slow
+@pytest.mark.parametrize("name", TABLES)
+def test_todays_code_gives_the_whole_table(name):
+    """A few of hundreds of runs may fall outside the range of five."""
+    table = TABLES[name]()
+    found = disagreements(name, table)
+    assert len(found) <= 0.05 * len(table), found.to_string()

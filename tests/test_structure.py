@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -15,7 +16,7 @@ ROWS = [
     {"storage", "runtime", "results", "__version__"},
     {"signals"},
     {"datasets"},
-    {"fitting"},
+    {"fitting", "copying", "metadata"},
     {"layers"},
     {"rul", "diagnosis"},  # one row, so that neither imports the other
     {"experiments", "alarms"},
@@ -39,13 +40,25 @@ def test_a_module_imports_only_from_rows_above_its_own():
                     assert part == own or row_of(part) < row_of(own), f"{path} imports {part}"
 
 
+def test_the_core_imports_no_tool():
+    core = [
+        *PACKAGE.glob("layers/*.py"),
+        *PACKAGE.glob("rul/*.py"),
+        *PACKAGE.glob("diagnosis/*.py"),
+    ]
+    for path in core:
+        lines = [line for line in path.read_text("utf-8").splitlines() if " import " in line]
+        tools = r"^from bearing_tf\.(rul|diagnosis)\b.*\b(monitor|envelope|own_data)\b"
+        assert not [line for line in lines if re.search(tools, line)], path
+
+
 @pytest.mark.parametrize(
     ("modules", "absent"),
     [
         ("cli", "numpy"),
         ("datasets diagnosis.envelope", "scipy.signal"),
         (
-            "datasets plots results diagnosis.envelope diagnosis.rivals rul.rivals rul.scores",
+            "datasets plots results rul diagnosis experiments diagnosis.envelope diagnosis.splits",
             "keras",
         ),
     ],

@@ -33,17 +33,20 @@ def test_an_interrupted_sweep_resumes_and_keeps_a_diverged_seed(task):
     assert table.equals(sweep(task, np.ones(2), GRID, resume=True))
     assert (
         summarise(table, "method", ["score"], 1).score["m"]
-        == "2.5 (2.0 to 3.0), 1 without a result"
+        == "2.5 (2.0 to 3.0); 1 of 3 gave no result"
     )
 
 
-def test_other_data_settings_or_code_are_never_reused(task, monkeypatch):
+def test_other_data_settings_code_or_devices_are_never_reused(task, monkeypatch):
     sweep(task, np.ones(2), GRID[:1], resume=True)
     sweep(task, np.zeros(2), GRID[:1], resume=True)
     sweep(task, np.ones(2), [{"seed": 0, "loss": "other"}], resume=True)
     monkeypatch.setattr("bearing_tf.experiments.sweep._code_stamp", lambda: "edited")
     sweep(task, np.ones(2), GRID[:1], resume=True)
-    assert len(task.calls) == 4
+    monkeypatch.setattr("bearing_tf.experiments.sweep.describe_device", lambda: "on another GPU")
+    for _ in range(2):
+        sweep(task, np.ones(2), GRID[:1], resume=True)
+    assert len(task.calls) == 5
 
 
 def test_a_users_function_is_always_run_again(task):

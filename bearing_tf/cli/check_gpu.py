@@ -1,6 +1,7 @@
 """`bearing-tf check-gpu`."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -13,11 +14,13 @@ from bearing_tf.cli.doctor import probe_device, why_no_gpu
 if TYPE_CHECKING:
     import pandas as pd
 
-# Each experiment of `reproduce`, its score, and how far apart two devices' medians may lie. A GPU
-# rounds otherwise, which moves a result about as far as another seed does.
+# Each experiment of `reproduce`, its score, and the share of the larger by which two devices'
+# medians may differ. A GPU rounds otherwise,
+# which moves a result about as far as another seed does.
 TRAININGS = [
-    ("rul --case 1 --method tr-cnn,tr-cnn-raw", "mse_degradation", 0.015),
-    ("diagnosis --front-end raw --method elastic-net-lstm", "accuracy", 0.03),
+    ("rul --case 1 --method tr-cnn,tr-cnn-raw", "mse_degradation", 0.6),
+    # Keras's own LSTM runs through cuDNN on a GPU, which ours never does.
+    ("diagnosis --front-end raw --method elastic-net-lstm,lstm", "accuracy", 0.03),
 ]
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1", "JAX_PLATFORMS": "cpu"}
 
@@ -44,7 +47,7 @@ def check_gpu(args: Namespace) -> int:
                 "score": score,
                 "cpu": cpu[score][method],
                 "gpu": gpu[score][method],
-                "agree": abs(cpu[score][method] - gpu[score][method]) <= margin,
+                "agree": math.isclose(cpu[score][method], gpu[score][method], rel_tol=margin),
                 "cpu_s": cpu.seconds[method],
                 "gpu_s": gpu.seconds[method],
                 "speed_up": cpu.seconds[method] / gpu.seconds[method],

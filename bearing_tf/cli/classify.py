@@ -56,7 +56,7 @@ def train(args: Namespace) -> None:
 
     from bearing_tf.diagnosis.classifier import KIND, classes_of
     from bearing_tf.diagnosis.own_data import train_on
-    from bearing_tf.layers.facts import load_model, save_model
+    from bearing_tf.layers import load_model, save_model
 
     start_from = args.start_from and load_model(args.start_from, KIND)
     model, scores = train_on(
@@ -81,7 +81,7 @@ def classify(args: Namespace) -> int:
 
     from bearing_tf.diagnosis import own_data
     from bearing_tf.diagnosis.classifier import KIND
-    from bearing_tf.layers.facts import load_model
+    from bearing_tf.layers import load_model
 
     model = load_model(args.model, KIND)
     rows = [

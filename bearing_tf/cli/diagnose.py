@@ -43,20 +43,20 @@ def diagnose(args: Namespace) -> int:
     if args.report:
         from bearing_tf.plots import report
 
-    def judge(entry: Entry) -> list[tuple[Recording, Diagnosis]]:
+    def process(entry: Entry) -> list[tuple[Recording, Diagnosis]]:
         channels = entry.read_channels()
         return list(zip(channels, diagnose_channels(channels), strict=True))
 
     rows: list[dict[str, Any]] = []
     items = []
-    for entry, judged, error in each_file(args, judge):
+    for entry, diagnosed, error in each_file(args, process):
         machine = entry.machine or entry.file
         if error:
             action = "Check the file and the options that it was given."
             row = {"file": entry.file, "verdict": "unsure", "probability": None, "error": True}
             rows.append(row | {"reason": error, "action": action})
             items += [report.Item(machine, rows[-1])] if args.report else []
-        for recording, found in judged or []:
+        for recording, found in diagnosed or []:
             rows.append(_row(entry, recording, found))
             items += (
                 [report.report_item(machine, rows[-1], recording, found)] if args.report else []

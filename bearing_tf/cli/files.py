@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 def add_machine_options(parser: ArgumentParser) -> None:
     add_reader_options(parser)
-    parser.add_argument("--rpm", type=positive, metavar="R", help="shaft speed, in turns a minute")
+    parser.add_argument(
+        "--rpm", type=positive, metavar="R", help="shaft speed, in revolutions per minute"
+    )
     geometry = parser.add_mutually_exclusive_group()
     geometry.add_argument("--bearing", metavar="NUMBER", help="6203, 6205 or pronostia")
     geometry.add_argument(
@@ -27,7 +29,7 @@ def add_machine_options(parser: ArgumentParser) -> None:
 
 def add_files(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="files, folders or patterns")
-    parser.add_argument("--manifest", metavar="CSV", help="lists files, each with its own facts")
+    parser.add_argument("--manifest", metavar="CSV", help="lists files, each with its own settings")
     add_machine_options(parser)
 
 
@@ -44,7 +46,7 @@ def defaults_of(args: Namespace) -> Entry:
         signal_unit=getattr(args, "unit", None),
         machine_class=getattr(args, "machine_class", None),
     )
-    entry.facts()  # a mistake here is said once, not for every file
+    entry.metadata()  # a mistake here is said once, not for every file
     return entry
 
 
@@ -59,7 +61,7 @@ def note_strays(strays: int) -> None:
 
 
 def each_file[Result](
-    args: Namespace, judge: Callable[[Entry], Result]
+    args: Namespace, process: Callable[[Entry], Result]
 ) -> Iterator[tuple[Entry, Result | None, str | None]]:
     """Each file with its result, or with why it has none, which is also said on standard error."""
     from bearing_tf.datasets.files.manifest import entries_of_files, read_manifest
@@ -73,7 +75,7 @@ def each_file[Result](
     for entry in entries:
         shown = replace(entry, file=printable(entry.file))
         try:
-            yield shown, judge(entry), None
+            yield shown, process(entry), None
         except (ValueError, OSError) as error:
             note(f"bearing-tf: {error}")
             yield shown, None, printable(str(error))

@@ -67,7 +67,7 @@ def _period(text: str) -> tuple[int, int]:
 
 def monitor(args: Namespace) -> None:
     """Report each snapshot's state and remaining life, from the snapshots before it alone."""
-    machine = defaults_of(args).facts()
+    machine = defaults_of(args).metadata()
     if bool(machine["shaft_rpm"]) != bool(machine["orders"]):
         raise ValueError("To name a fault, give both --rpm and --bearing, --orders or --geometry.")
     from bearing_tf.alarms import name_faults
@@ -127,7 +127,7 @@ def train_monitor(args: Namespace) -> None:
 
     from bearing_tf.datasets import load_run
     from bearing_tf.experiments.monitoring import load_lives
-    from bearing_tf.layers.facts import save_model
+    from bearing_tf.layers import save_model
     from bearing_tf.rul.monitor import label_lives, train_monitor_model
 
     options = {

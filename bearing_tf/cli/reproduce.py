@@ -29,9 +29,10 @@ def register(commands: Commands) -> None:
         "--method",
         type=names,
         action="extend",
-        help="tr-cnn, cnn, svr, hi, rank, constant, clock (the default seven); tempered-rank; "
+        help="tr-cnn, cnn, svr, hi, rank, constant, clock (the default seven); "
+        "tr-cnn-shrinkage, rank-shrinkage (with our shrinkage towards 0.5); "
         "tr-cnn-raw (on waveforms), tr-cnn-paper (the paper's schedule); no-regression, "
-        "no-classification, no-mmd, no-regularization, no-tempering",
+        "no-classification, no-mmd, no-regularization",
     )
 
     parser = _add_repeats(add_command(experiments, "diagnosis", diagnosis))
@@ -46,9 +47,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--shots", type=count, default=10, help="target labels a class (10)")
     parser.add_argument("--front-end", choices=["spectrum", "raw"], default="spectrum")
 
-    parser = add_command(experiments, "judge", judge)
+    parser = add_command(experiments, "envelope-classifier", envelope_classifier)
     parser.add_argument(
-        "--output", type=output_ending(".npz"), default="judge.npz", metavar="FILE.npz"
+        "--output", type=output_ending(".npz"), default="classifier.npz", metavar="FILE.npz"
     )
     parser.add_argument("--jobs", type=count, default=2, help="processes to use (2)")
 
@@ -98,7 +99,7 @@ def onsets(args: Namespace) -> None:
 
 
 def rul(args: Namespace) -> None:
-    """Predict remaining life on one of the TR-CNN paper's cases, beside its rivals."""
+    """Predict remaining life on one of the TR-CNN paper's cases, beside baseline methods."""
     import pandas as pd
 
     from bearing_tf.experiments import rul as protocol
@@ -115,29 +116,29 @@ def rul(args: Namespace) -> None:
     note(f"Median (least to most) over {args.seeds} seed(s).")
     if args.case in groups:
         note("The settings were chosen on the bearings other than 2_1 and 3_2.")
-        means = rows.groupby(["method", "seed"], sort=False)[scores].mean().reset_index()
-        readable = (
-            pd.concat(
-                [readable, summarise(means.assign(bearing="mean"), ["bearing", "method"], scores)]
-            )
-            .astype(object)
-            .fillna("")
+        means = (
+            rows.groupby(["method", "seed"], sort=False)[scores].mean(skipna=False).reset_index()
         )
+        means = means.assign(bearing="mean", diverged=means.mse_full.isna())
+        summary = summarise(means, ["bearing", "method"], scores)
+        readable = pd.concat([readable, summary]).astype(object).fillna("")
     show(args, rows.drop(columns="prediction"), readable.reset_index())
 
 
 def diagnosis(args: Namespace) -> None:
     """Move a ten-class CWRU classifier to another load with a few labelled windows."""
+    from sklearn.model_selection import ParameterGrid
+
     from bearing_tf.diagnosis.classifier import MODELS
     from bearing_tf.experiments.diagnosis import load_domains, transfer, tuned
-    from bearing_tf.experiments.sweep import combinations, sweep
+    from bearing_tf.experiments.sweep import sweep
     from bearing_tf.results import summarise
 
     if args.source == args.target:
         raise ValueError("--source and --target must be different loads.")
     models = [tuned(name).model for name in args.method or MODELS]  # refuses a typo at once
     shared = {name: [getattr(args, name)] for name in ("source", "target", "shots", "front_end")}
-    grid = combinations(model=models, seed=range(args.seeds), **shared)
+    grid = ParameterGrid({"model": models, "seed": range(args.seeds)} | shared)
     domains = load_domains([args.source, args.target], simulated=args.simulated)
     with _processes(args.jobs):
         rows = sweep(transfer, domains, grid)
@@ -148,16 +149,16 @@ def diagnosis(args: Namespace) -> None:
     show(args, rows, readable.reset_index())
 
 
-def judge(args: Namespace) -> None:
-    """Fit the judge of `diagnose` again, on simulated machines, CWRU, HIT-SM and MFPT."""
+def envelope_classifier(args: Namespace) -> None:
+    """Fit the classifier of `diagnose` again, on simulated machines, CWRU, HIT-SM and MFPT."""
     import pandas as pd
 
+    from bearing_tf.experiments.envelope_fitting import fit_classifier
     from bearing_tf.experiments.judge_cases import load_rigs, real_cases, simulated_cases
-    from bearing_tf.experiments.judge_fitting import fit_judge
 
     real = real_cases(load_rigs())
     with _processes(args.jobs):
-        fitted = fit_judge(pd.concat([simulated_cases(), real], ignore_index=True))
+        fitted = fit_classifier(pd.concat([simulated_cases(), real], ignore_index=True))
     fitted.save(args.output)
     row = [args.output, *fitted.thresholds]
     show(args, pd.DataFrame([row], columns=["path", "fault_threshold", "healthy_threshold"]))

@@ -27,10 +27,10 @@ def check(answer: Any, exercise: str) -> None:
         exercise: Its number, such as `"04.1"`.
     """
     if under_nbval():
-        worked = judge(run_solution(exercise, sys._getframe(1).f_globals), exercise)
+        worked = mark(run_solution(exercise, sys._getframe(1).f_globals), exercise)
         if worked != RIGHT:
             raise AssertionError(f"The solution of {exercise} is wrong: {worked}")
-    said = judge(answer, exercise)
+    said = mark(answer, exercise)
     print(
         said if said == RIGHT else f'{said}\nTo see it worked, run course.solution("{exercise}").'
     )
@@ -59,13 +59,13 @@ def _worked(exercise: str) -> str:
     return text.partition(f"## {exercise}\n")[2].partition("\n## ")[0]
 
 
-def judge(answer: Any, exercise: str) -> str:
+def mark(answer: Any, exercise: str) -> str:
     """`RIGHT`, or what to tell the student."""
     key = KEY[exercise]
     if answer is None or answer is Ellipsis:
         return "Not answered yet: replace None, and run this cell again."
     if isinstance(key, Code):
-        return _judge_code(answer, key)
+        return _mark_code(answer, key)
     if isinstance(key, Word):
         text = str(answer).lower()
         for acronym, word in _ACRONYMS.items():
@@ -74,10 +74,10 @@ def judge(answer: Any, exercise: str) -> str:
         if named == [key.word]:
             return RIGHT
         return f"Not yet. {key.slips[named[0]] if len(named) == 1 else key.hint}"
-    return _judge_number(answer, key)
+    return _mark_number(answer, key)
 
 
-def _judge_number(answer: Any, key: Number) -> str:
+def _mark_number(answer: Any, key: Number) -> str:
     try:
         readings = _readings(answer, key.share)
     except ValueError, TypeError, ArithmeticError:
@@ -117,7 +117,7 @@ def _readings(answer: Any, share: bool) -> list[tuple[float, float]]:
     return [(value, room)] + [(value / 100, room / 100)] * (share and value > 1)
 
 
-def _judge_code(function: Any, key: Code) -> str:
+def _mark_code(function: Any, key: Code) -> str:
     if not callable(function):
         return f"Give the function itself, `{key.name}`, with no brackets after it."
     for number, (arguments, expected) in enumerate(key.cases):

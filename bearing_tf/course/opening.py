@@ -1,6 +1,5 @@
 """A notebook's first cell: find the data, and quiet TensorFlow."""
 
-import logging
 import os
 from collections.abc import Callable
 
@@ -47,8 +46,6 @@ def start(
     prepare_tensorflow()
     use_style()
     pd.set_option("display.max_colwidth", None)
-    # Each new model is traced once, as it must be. TensorFlow takes several for a mistake.
-    logging.getLogger("tensorflow").addFilter(_is_not_about_retracing)
     claims.on_stand_ins = bool(needs) and simulated
     if claims.on_stand_ins:
         print(
@@ -82,7 +79,3 @@ def _is_present(name: str) -> bool:
     except FileNotFoundError:
         return False
     return True
-
-
-def _is_not_about_retracing(record: logging.LogRecord) -> bool:
-    return "retracing" not in record.getMessage()

@@ -1,5 +1,6 @@
 """Real and simulated bearings, as `Run`s and `Recording`s. No Keras."""
 
+from bearing_tf.datasets.files.manifest import Entry, read_manifest
 from bearing_tf.datasets.files.own_runs import load_run
 from bearing_tf.datasets.files.reader import read_channels, read_recording, read_recordings
 from bearing_tf.datasets.machines import make_machine
@@ -13,10 +14,12 @@ from bearing_tf.datasets.public.by_name import fetch
 from bearing_tf.datasets.public.cwru import fetch_cwru, load_cwru
 from bearing_tf.datasets.public.hit_sm import load_hit_sm
 from bearing_tf.datasets.public.mfpt import fetch_mfpt, load_mfpt
-from bearing_tf.datasets.public.pronostia import fetch_pronostia, load_pronostia
-from bearing_tf.datasets.simulator import Rig, make_recording, make_run
+from bearing_tf.datasets.public.pronostia import CONDITIONS, fetch_pronostia, load_pronostia
+from bearing_tf.datasets.simulator import Rig, make_assorted_faults, make_recording, make_run
 
 __all__ = [
+    "CONDITIONS",
+    "Entry",
     "Rig",
     "fetch",
     "fetch_collection",
@@ -32,10 +35,12 @@ __all__ = [
     "load_onsets",
     "load_pronostia",
     "load_run",
+    "make_assorted_faults",
     "make_machine",
     "make_recording",
     "make_run",
     "read_channels",
+    "read_manifest",
     "read_recording",
     "read_recordings",
 ]

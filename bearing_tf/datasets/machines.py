@@ -1,7 +1,7 @@
 """Random simulated machines, as untidy as real ones, to fit and test a diagnosis on.
 
 Any machine may have shaft harmonics, blades, gears, mains hum, an inverter, a drifting speed,
-knocks, and faint lines at its bearing's fault frequencies. Levels are power ratios to the
+isolated impacts, and faint lines at its bearing's fault frequencies. Levels are power ratios to the
 machine's broadband noise.
 """
 
@@ -11,9 +11,9 @@ import scipy.fft
 from bearing_tf.signals import BEARINGS, FAULTS, FaultOrders, Recording
 
 CONDITIONS = ("healthy", *FAULTS, "rough", "mimic", "stopped")
-FAINT = (0.04, 0.45)  # a sound bearing's impacts over the noise, in the band that they ring
+FAINT = (0.04, 0.45)  # a healthy bearing's impacts over the noise, in the band that they ring
 DEFECT = (1.0, 300.0)  # the same for a defect's
-SMOOTH = (0.01, 0.5)  # a sound bearing's rolling noise
+SMOOTH = (0.01, 0.5)  # a healthy bearing's rolling noise
 ROUGH = (10.0, 1000.0)  # a worn one's
 _RATES_HZ = (8000, 10_000, 12_000, 12_000, 16_000, 20_000, 25_600, 25_600, 48_000, 51_200)
 _MOST_SAMPLES = 150_000
@@ -24,11 +24,12 @@ def make_machine(condition: str = "healthy", seed: int = 0) -> Recording:
 
     Args:
         condition: `healthy`; an `inner`, `outer` or `ball` defect; `rough`, for damage that is
-            spread out and has no clear rhythm; `mimic`, for a sound bearing beside blades
+            spread out and has no clear periodicity; `mimic`, for a healthy bearing beside blades
             that beat at nearly a fault's frequency; or `stopped`, for only hum and noise.
         seed: The same seed gives the same recording.
 
     Example:
+        >>> from bearing_tf.datasets import make_machine
         >>> make_machine("inner", seed=3).fault
         'inner'
     """
@@ -39,11 +40,11 @@ def make_machine(condition: str = "healthy", seed: int = 0) -> Recording:
     spectrum = machine.noise() + machine.hum()
     if condition != "stopped":
         spectrum += machine.shaft_tones() + machine.beats() + machine.inverter()
-        spectrum += machine.knocks() + machine.neighbours()
+        spectrum += machine.isolated_impacts() + machine.neighbours()
         spectrum += machine.roughness(machine.draw(*SMOOTH))
         for fault in FAULTS:
             spectrum += machine.defect(fault, machine.draw(*FAINT)) if rng.random() < 0.35 else 0
-    machine.background = np.abs(spectrum) ** 2  # damage must be heard over all of the above
+    machine.background = np.abs(spectrum) ** 2  # damage must stand out over all of the above
     if condition in FAULTS:
         level = machine.draw(*DEFECT)
         spectrum += machine.defect(condition, level)
@@ -85,7 +86,7 @@ class _Machine:
             2 * np.pi * (np.linspace(0, self.draw(0.1, 1.5), self.samples) + rng.random())
         )
         speed = 1 + drift * (wave - wave.mean()) / np.ptp(wave)
-        self.turns = np.cumsum(speed) * self.shaft_hz / self.rate_hz
+        self.revolutions = np.cumsum(speed) * self.shaft_hz / self.rate_hz
         self.mains_hz = rng.choice([50, 60]) + rng.normal(0, 0.02)
         tilt = (1 + self.hertz / self.draw(300, 3000)) ** -rng.uniform(0, 1.5)
         humps = sum(self.draw(0.3, 8) * self._resonance() for _ in range(rng.integers(1, 5)))
@@ -115,26 +116,28 @@ class _Machine:
             levels += self.draw(2, 60) * rng.lognormal(0, 0.7, highest) * 0.4**from_mesh
         levels[0] = 0
         levels *= np.sqrt(self.shaft_hz / self.rate_hz)  # 1 is the noise's power in one order
-        one_turn = scipy.fft.irfft(
+        one_revolution = scipy.fft.irfft(
             levels * np.exp(2j * np.pi * rng.random(highest)), 1 << 16, norm="forward"
         )
-        angle = (self.turns % 1) * len(one_turn)
-        tones = np.interp(angle, np.arange(len(one_turn) + 1), np.append(one_turn, one_turn[0]))
+        angle = (self.revolutions % 1) * len(one_revolution)
+        tones = np.interp(
+            angle, np.arange(len(one_revolution) + 1), np.append(one_revolution, one_revolution[0])
+        )
         return self.colour * scipy.fft.rfft(tones.astype(np.float32))
 
     def beats(self) -> np.ndarray | float:
-        """Noise that swells with the shaft, its blades, or both: flow, rubbing, a coupling."""
+        """Noise whose amplitude follows the shaft, its blades, or both: flow, rubbing, a coupling."""
         rng, total = self.rng, 0.0
         if rng.random() < 0.5:
-            total += self._swelling(self.turns, self.draw(0.05, 1))
+            total += self._modulated(self.revolutions, self.draw(0.05, 1))
         count = int(rng.integers(2, 13))
         if rng.random() < 0.35 and count != round(self.nearest_whole_order):
             total += self.blades(count, self.draw(0.1, 10))
         return total
 
     def blades(self, count: int, level: float) -> np.ndarray:
-        unbalance = 1 + self.rng.uniform(0, 0.6) * self.rng.integers(2) * _cosine(self.turns)
-        return self._swelling(count * self.turns, level, unbalance)
+        unbalance = 1 + self.rng.uniform(0, 0.6) * self.rng.integers(2) * _cosine(self.revolutions)
+        return self._modulated(count * self.revolutions, level, unbalance)
 
     def hum(self) -> np.ndarray | float:
         """The mains, as tones and as buzzing."""
@@ -143,7 +146,7 @@ class _Machine:
             tones = sum(self.draw(0.02, 1) * _cosine(multiple * cycles) for multiple in range(1, 7))
             total += self.colour * scipy.fft.rfft(self.draw(0.02, 10) * tones)
         if rng.random() < 0.3:
-            total += self._swelling(rng.choice([1, 2, 2, 6]) * cycles, self.draw(0.05, 2))
+            total += self._modulated(rng.choice([1, 2, 2, 6]) * cycles, self.draw(0.05, 2))
         return total
 
     def inverter(self) -> np.ndarray | float:
@@ -157,7 +160,7 @@ class _Machine:
             self.draw(0.1, 1) * _cosine(carrier + side * supply + rng.random())
             for side in (-8, -4, -2, -1, 1, 2, 4, 8)
         )
-        ripple = self._swelling(rng.choice([2, 6]) * supply, self.draw(0.05, 1))
+        ripple = self._modulated(rng.choice([2, 6]) * supply, self.draw(0.05, 1))
         return ripple + self.colour * scipy.fft.rfft(self.draw(0.05, 10) * tones)
 
     def neighbours(self) -> np.ndarray | float:
@@ -167,10 +170,10 @@ class _Machine:
             cycles = self.draw(8, 60) * self.times_s
             tones = sum(self.draw(0.01, 1) * _cosine(multiple * cycles) for multiple in (1, 2, 3))
             total += self.colour * scipy.fft.rfft(self.draw(0.03, 1) * tones)
-            total += self._swelling(self.rng.integers(2, 9) * cycles, self.draw(0.05, 0.6))
+            total += self._modulated(self.rng.integers(2, 9) * cycles, self.draw(0.05, 0.6))
         return total
 
-    def knocks(self) -> np.ndarray | float:
+    def isolated_impacts(self) -> np.ndarray | float:
         if self.rng.random() > 0.25:
             return 0.0
         at = self.rng.integers(self.samples, size=self.rng.integers(1, 12))
@@ -182,22 +185,24 @@ class _Machine:
         rng = self.rng
         slip = rng.normal(0, 0.01 if fault == "ball" else 0.004)  # a ball's spin is erratic
         order = self.orders.impacts_per_turn(fault) * (1 + (-slip if fault == "inner" else slip))
-        count = int(1.2 * order * self.turns[-1]) + 2
+        count = int(1.2 * order * self.revolutions[-1]) + 2
         wander = self.draw(0.003, 0.2) if fault == "ball" else self.draw(0.002, 0.02)
-        turns = np.cumsum(1 + wander * rng.standard_normal(count)) / order
-        turns += self.draw(0.002, 0.03) * rng.standard_normal(count) / order
+        revolutions = np.cumsum(1 + wander * rng.standard_normal(count)) / order
+        revolutions += self.draw(0.002, 0.03) * rng.standard_normal(count) / order
         strength = rng.lognormal(0, rng.uniform(0.05, 0.6), count)
         if fault == "outer":  # only an unbalance varies the load on a fixed race
-            strength *= self._load(turns, rng.uniform(0, 1) if rng.random() < 0.4 else 0)
+            strength *= self._load(revolutions, rng.uniform(0, 1) if rng.random() < 0.4 else 0)
         elif fault == "inner":
-            strength *= self._load(turns, self.draw(0.25, 4))
+            strength *= self._load(revolutions, self.draw(0.25, 4))
         else:  # a ball's defect strikes the two races unequally, and often misses both
-            strength *= self._load(turns * self.orders.ftf, self.draw(0.15, 3))
+            strength *= self._load(revolutions * self.orders.ftf, self.draw(0.15, 3))
             strength[::2] *= rng.uniform(0.4, 1)
-            spells = rng.standard_normal(int(turns[-1] / self.draw(1, 20)) + 2)
-            in_contact = np.interp(turns, np.linspace(0, turns[-1], len(spells)), spells)
+            spells = rng.standard_normal(int(revolutions[-1] / self.draw(1, 20)) + 2)
+            in_contact = np.interp(
+                revolutions, np.linspace(0, revolutions[-1], len(spells)), spells
+            )
             strength *= np.exp(rng.uniform(0, 1.3) * in_contact)
-        at = np.searchsorted(self.turns, turns)
+        at = np.searchsorted(self.revolutions, revolutions)
         strikes = np.bincount(at, strength, self.samples + 1)[: self.samples]
         if rng.random() < 0.5:  # a wide defect rattles for a while
             width = rng.uniform(0.02, 0.3) * self.rate_hz / (self.shaft_hz * order)
@@ -207,13 +212,15 @@ class _Machine:
         return self._ring(strikes, level)
 
     def roughness(self, level: float) -> np.ndarray:
-        """Rolling noise, which swells a little at many sums of the shaft's and cage's speeds."""
+        """Rolling noise, slightly modulated at many sums of the shaft's and cage's speeds."""
         rng, cage = self.rng, self.orders.ftf
         sums = rng.integers(0, 7, 12) + cage * rng.integers(-3, 4, 12)
-        swell, deepest = np.ones(self.samples, np.float32), self.draw(0.12, 0.35)
+        amplitude, deepest = np.ones(self.samples, np.float32), self.draw(0.12, 0.35)
         for order in (1, 2, cage, *map(self.orders.impacts_per_turn, FAULTS), *sums):
-            swell += deepest * self.draw(0.1, 1) * _cosine(order * self.turns + rng.random())
-        return self._ring(swell * self._white(), level)
+            amplitude += (
+                deepest * self.draw(0.1, 1) * _cosine(order * self.revolutions + rng.random())
+            )
+        return self._ring(amplitude * self._white(), level)
 
     def _bearing(self) -> FaultOrders:
         if self.rng.random() < 0.3:
@@ -225,7 +232,7 @@ class _Machine:
         """The load on something that circles; from a depth of 1 up it leaves the load zone."""
         return (1 + depth * _cosine(cycles + self.rng.random())).clip(0.03)
 
-    def _swelling(
+    def _modulated(
         self, cycles: np.ndarray, level: float, strength: np.ndarray | float = 1.0
     ) -> np.ndarray:
         pulses = np.exp(self.draw(0.3, 8) * (_cosine(cycles + self.rng.random()) - 1))
@@ -247,7 +254,7 @@ class _Machine:
     def _resonance(self) -> np.ndarray:
         """The gain around one natural frequency, with a peak of 1."""
         natural_hz = self.draw(700, 0.45 * self.rate_hz)
-        # Ringing that outlasts the gap between two impacts would hide their rhythm.
+        # Ringing that outlasts the gap between two impacts would hide their periodicity.
         damping = max(self.draw(0.02, 0.2), 0.5 * self.shaft_hz * self.orders.bpfi / natural_hz)
         ratio = self.hertz / natural_hz
         return 2 * damping * ratio / np.hypot(1 - ratio**2, 2 * damping * ratio)

@@ -28,6 +28,7 @@ class Rig:
         sample_rate_hz: Samples a second.
 
     Example:
+        >>> from bearing_tf.datasets import Rig, make_recording
         >>> make_recording("inner", rig=Rig(shaft_rpm=900)).shaft_rpm
         900
     """
@@ -69,6 +70,7 @@ def make_recording(
         seed: For the noise and the slip.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
         >>> make_recording("ball", duration_s=0.5).signal.shape
         (12800,)
     """
@@ -83,8 +85,19 @@ def make_recording(
 def make_assorted_faults(like: Recording, count: int = 60, seed: int = 0) -> list[Recording]:
     """`count` bearings with each fault, of this recording's geometry and about its speed.
 
-    Resonance, damping, slip and strength are drawn at random, so that only the rhythm of the
+    Resonance, damping, slip and strength are drawn at random, so that only the periodicity of the
     impacts gives the fault away. A ball's defect is made fainter, since it often misses the races.
+
+    Args:
+        like: Gives the geometry, the speed and the sample rate.
+        count: Bearings with each fault.
+        seed: For all that is drawn.
+
+    Example:
+        >>> from bearing_tf.datasets import make_assorted_faults, make_recording
+        >>> recording = make_recording("outer", duration_s=2)
+        >>> [each.fault for each in make_assorted_faults(recording, 1)]
+        ['outer', 'inner', 'ball']
     """
     if not (like.orders and like.shaft_rpm):
         raise ValueError(f"{like.name} needs a shaft speed and a geometry.")
@@ -132,6 +145,7 @@ def make_run(
         seed: The same seed gives the same run.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
         >>> make_run(30, onset_s=200).snapshots.shape
         (30, 2560, 2)
     """
@@ -157,10 +171,10 @@ def _vibrate(
     rig: Rig, fault: str, impact_g: np.ndarray, samples: int, rng: np.random.Generator
 ) -> np.ndarray:
     """One row of `samples` for each impact strength."""
-    turns = np.arange(samples, dtype=np.float32) * (rig.shaft_rpm / 60 / rig.sample_rate_hz)
+    revolutions = np.arange(samples, dtype=np.float32) * (rig.shaft_rpm / 60 / rig.sample_rate_hz)
     phases = rng.random((len(impact_g), 1), dtype=np.float32)
     signal = rig.noise_g * rng.standard_normal((len(impact_g), samples), dtype=np.float32)
-    signal += 0.1 * np.sin(2 * np.pi * (turns + phases))
+    signal += 0.1 * np.sin(2 * np.pi * (revolutions + phases))
     if fault != "healthy":
         for row in np.flatnonzero(impact_g):
             signal[row] += impact_g[row] * _ring(rig, _impacts(rig, fault, samples, rng))
@@ -168,14 +182,14 @@ def _vibrate(
 
 
 def _impacts(rig: Rig, fault: str, samples: int, rng: np.random.Generator) -> np.ndarray:
-    samples_per_turn = rig.sample_rate_hz * 60 / rig.shaft_rpm
-    period = samples_per_turn / rig.orders.impacts_per_turn(fault)
+    samples_per_revolution = rig.sample_rate_hz * 60 / rig.shaft_rpm
+    period = samples_per_revolution / rig.orders.impacts_per_turn(fault)
     gaps = period * (1 + rig.slip * rng.standard_normal(int(1.2 * samples / period) + 3))
     at = np.cumsum(gaps) - period * rng.random()
     at = at[(at >= 0) & (at < samples)]
-    # The defect passes the load zone once per turn of whatever carries it.
+    # The defect passes the load zone once per revolution of whatever carries it.
     passes_per_turn = {"outer": 0.0, "inner": 1.0, "ball": rig.orders.ftf}[fault]
-    angle = 2 * np.pi * (passes_per_turn * at / samples_per_turn + rng.random())
+    angle = 2 * np.pi * (passes_per_turn * at / samples_per_revolution + rng.random())
     load = 0.6 + 0.4 * np.cos(angle) if passes_per_turn else np.ones(len(at))
     return np.bincount(at.astype(int), load, samples)
 

@@ -1,44 +1,46 @@
 """Transfer with no target labels. Both ways assume that the target has the source's class mix."""
 
+import math
 from typing import Any
 
 import keras
 import numpy as np
 
-from bearing_tf.diagnosis.classifier import class_numbers, frames_for, remember
+from bearing_tf.copying import seeded
+from bearing_tf.diagnosis.classifier import class_numbers, frames_for, hidden_features
 from bearing_tf.diagnosis.splits import Windows
-from bearing_tf.diagnosis.training import copy_of, fit, normalised_layers, steps_per_epoch
-from bearing_tf.fitting import infer, seed_keras
+from bearing_tf.diagnosis.training import batch_norm_layers, fit_windows, trainable_copy
 from bearing_tf.layers.adaptation import Adaptation, DomainAdaptation
-from bearing_tf.layers.mmd import MMD, mmd
+from bearing_tf.layers.mmd import mmd
+
+MOST_COMPARED = 2000  # windows of each domain; the MMD's cost grows with the square of their number
 
 
 def reestimate_statistics(model: keras.Model, target: Windows) -> keras.Model:
-    """A copy whose batch norm has measured the target. No weight is trained.
+    """Adaptive batch norm (AdaBN): a copy with the target's statistics. No weight is trained.
 
     Args:
         model: A trained classifier.
         target: Windows, whose labels are not read.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import classes_of, cut_windows, reestimate_statistics, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
         >>> classes_of(reestimate_statistics(classifier, windows))
         ['healthy', 'inner']
     """
-    copy = copy_of(model)
-    if not normalised_layers(copy):
+    copy = trainable_copy(model)
+    if not batch_norm_layers(copy):
         raise ValueError("This model has no batch norm, and so no statistics to estimate again.")
-    for layer in normalised_layers(copy):
+    for layer in batch_norm_layers(copy):
         layer.momentum = 0.0
     copy(frames_for(copy, target), training=True)
-    for old, new in zip(normalised_layers(model), normalised_layers(copy), strict=True):
+    for old, new in zip(batch_norm_layers(model), batch_norm_layers(copy), strict=True):
         new.momentum = old.momentum
-    remember(copy, target.known(labelled=False))
     return copy
-
-
-def feature_model(model: keras.Model) -> keras.Model:
-    """The classifier up to its last hidden state."""
-    return keras.Model(model.input, model.get_layer("softmax").input)
 
 
 def domain_distance(model: keras.Model, source: Windows, target: Windows) -> float:
@@ -49,11 +51,16 @@ def domain_distance(model: keras.Model, source: Windows, target: Windows) -> flo
         source, target: Windows, whose labels are not read.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows, domain_distance, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
         >>> domain_distance(classifier, windows, windows) < 1e-3
         True
     """
-    features = feature_model(model)
-    return float(mmd(*(infer(features, frames_for(model, each)) for each in (source, target))))
+    features = (hidden_features(model, windows) for windows in (source, target))
+    return float(mmd(*(each[:: math.ceil(len(each) / MOST_COMPARED)] for each in features)))
 
 
 def adapt(
@@ -62,7 +69,7 @@ def adapt(
     target: Windows,
     seed: int = 0,
     *,
-    adaptation: Adaptation = MMD,
+    adaptation: Adaptation = mmd,
     weight: float = 3.0,
     learning_rate: float = 0.01,
     epochs: int = 10,
@@ -80,24 +87,32 @@ def adapt(
         adaptation: The loss between two batches of features, as in `layers.adaptation`.
         weight: Its weight against the cross-entropy.
         learning_rate, epochs: As in `Settings`.
-        fit_options: Go to Keras's `fit`.
+        fit_options: As for `train_classifier`. `validation_split` holds out source windows.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import adapt, classes_of, cut_windows, train_classifier
+        >>> from bearing_tf.layers import DANN
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
         >>> adapted = adapt(classifier, windows, windows, adaptation=DANN, epochs=1)
         >>> classes_of(adapted)
         ['healthy', 'inner']
     """
-    copy = copy_of(model)
+    copy = trainable_copy(model)
     # Windows come sorted by class, so pairing them in order would leak the target's labels.
-    order = np.resize(
-        np.random.default_rng([seed, 1]).permutation(len(target.samples)), len(source.samples)
-    )
-    inputs = (frames_for(copy, source), frames_for(copy, target)[order])
+    order = np.random.default_rng([seed, 1]).permutation(len(target.samples))
+    target_frames = frames_for(copy, target)
+
+    def paired(windows: Windows) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
+        partners = target_frames[np.resize(order, len(windows.samples))]
+        return (frames_for(copy, windows), partners), class_numbers(copy, windows)
+
     outputs = {"features": copy.get_layer("softmax").input, "predictions": copy.outputs[0]}
-    if adaptation is not MMD:
-        seed_keras(seed)
-    steps = epochs * steps_per_epoch(len(order))
-    trainer = DomainAdaptation(keras.Model(copy.inputs[0], outputs), adaptation, weight, steps)
-    fit(trainer, inputs, class_numbers(copy, source), learning_rate, epochs, seed, **fit_options)
-    remember(copy, target.known(labelled=False))
-    return reestimate_statistics(copy, target) if normalised_layers(copy) else copy
+    with seeded(seed):
+        trainer = DomainAdaptation(keras.Model(copy.inputs[0], outputs), adaptation, weight)
+        trainer.build((target_frames.shape,) * 2)
+    fit_options |= {"epochs": epochs, "learning_rate": learning_rate}
+    fit_windows(trainer, source, paired, seed, **fit_options)
+    return reestimate_statistics(copy, target) if batch_norm_layers(copy) else copy

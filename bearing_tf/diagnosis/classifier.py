@@ -1,20 +1,20 @@
 """The elastic-net BatchNorm-LSTM of doi:10.3233/JIFS-210503, and the networks it is set against."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import keras
 import numpy as np
 from keras import layers
 
-from bearing_tf.diagnosis.familiarity import Known
+from bearing_tf.copying import Backbone, copy_layer, new_layer, seeded
 from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import Cut, Windows
 from bearing_tf.diagnosis.turns import TurnCut
-from bearing_tf.fitting import Backbone, afresh, infer, initializers, seed_keras
-from bearing_tf.layers import BatchNormLSTM, ElasticNet, Facts, two_lambda_elastic_net
-from bearing_tf.layers.facts import FORMAT_VERSION, facts_of
+from bearing_tf.fitting import infer, initializers
+from bearing_tf.layers import BatchNormLSTM, ElasticNet, two_lambda_elastic_net
+from bearing_tf.metadata import Metadata, metadata_layer, metadata_of
 
 KIND = "fault classifier"
 
@@ -46,6 +46,7 @@ class Settings:
             that makes one, from `(batch, steps, features)` to `(batch, features)`.
 
     Example:
+        >>> from bearing_tf.diagnosis import Settings
         >>> Settings("gru", "raw", epochs=30).units
         32
     """
@@ -73,38 +74,45 @@ class Settings:
 
 
 def build_classifier(
-    frames: np.ndarray,
-    classes: Sequence[str],
-    cut: Cut | TurnCut,
-    settings: Settings,
-    seed: int = 0,
+    frames: np.ndarray, metadata: dict, settings: Settings, seed: int
 ) -> keras.Model:
-    """An untrained classifier, whose input scaling is fitted to these training frames."""
+    """Scaling that is fitted to these frames, a recurrent layer or a backbone, and a softmax.
+
+    `metadata` holds the `classes`, and the `cut` and `front_end` that make the frames.
+    """
     init, penalty = initializers(seed), settings.penalty(len(frames))
-    facts = {"classes": list(classes), "cut": asdict(cut), "front_end": settings.front_end}
     mean, variance = frames.mean(axis=(0, 1)).tolist(), frames.var(axis=(0, 1)).tolist()
-    recurrent = MODELS[settings.model](
-        settings.units,
-        kernel_initializer=next(init),
-        recurrent_initializer=keras.initializers.Orthogonal(seed=seed),
-        kernel_regularizer=penalty,
-        recurrent_regularizer=penalty,
-        name="recurrent",
-    )
-    if settings.backbone:
-        seed_keras(seed)
-        recurrent = keras.Sequential([afresh(settings.backbone)], name="backbone")
-    softmax = layers.Dense(
-        len(classes),
-        "softmax",
-        kernel_initializer=next(init),
-        kernel_regularizer=penalty,
-        name="softmax",
-    )
     inputs = keras.Input(frames.shape[1:])
-    x = Facts({"kind": KIND, **facts}, name="facts")(inputs)
+    x = Metadata({"kind": KIND, **metadata})(inputs)
     x = layers.Normalization(mean=mean, variance=variance, name="scaling")(x)
-    return keras.Model(inputs, softmax(recurrent(x)), name="fault_classifier")
+    if settings.backbone:
+        with seeded(seed):
+            x = keras.Sequential([new_layer(settings.backbone)], name="backbone")(x)
+    else:
+        x = MODELS[settings.model](
+            settings.units,
+            kernel_initializer=next(init),
+            recurrent_initializer=keras.initializers.Orthogonal(seed=seed),
+            kernel_regularizer=penalty,
+            recurrent_regularizer=penalty,
+            name="recurrent",
+        )(x)
+    softmax = _softmax(len(metadata["classes"]), next(init), penalty)
+    return keras.Model(inputs, softmax(x), name="fault_classifier")
+
+
+def with_classes(model: keras.Model, classes: list[str], seed: int) -> keras.Model:
+    """A copy with a new, untrained softmax for other classes."""
+    old, softmax = metadata_of(model, KIND), model.get_layer("softmax")
+    metadata = {name: old[name] for name in ("kind", "cut", "front_end")} | {"classes": classes}
+    new_softmax = _softmax(len(classes), next(initializers(seed)), softmax.kernel_regularizer)
+    replacements = {id(metadata_layer(model)): Metadata(metadata), id(softmax): new_softmax}
+    return copy_layer(model, replacements)
+
+
+def _softmax(classes: int, initializer: Any, penalty: Any) -> keras.Layer:
+    options = {"kernel_initializer": initializer, "kernel_regularizer": penalty}
+    return layers.Dense(classes, "softmax", name="softmax", **options)
 
 
 def classes_of(model: keras.Model) -> list[str]:
@@ -114,45 +122,70 @@ def classes_of(model: keras.Model) -> list[str]:
         model: A trained classifier.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import classes_of, cut_windows, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
         >>> classes_of(classifier)
         ['healthy', 'inner']
     """
-    return list(facts_of(model, KIND)["classes"])
+    return list(metadata_of(model, KIND)["classes"])
 
 
 def cut_of(model: keras.Model) -> Cut | TurnCut:
     """How windows must be cut for this model."""
-    settings = facts_of(model, KIND)["cut"]
+    settings = metadata_of(model, KIND)["cut"]
     return TurnCut(**settings) if "turns" in settings else Cut(**settings)
-
-
-def known_of(model: keras.Model) -> list[Known]:
-    """The recordings that the model learned from. A model of format 1 kept none."""
-    rows = facts_of(model, KIND).get("known", [])
-    return [Known(label, tuple(profile), verdict) for label, profile, verdict in rows]
-
-
-def remember(model: keras.Model, known: Sequence[Known]) -> None:
-    """Add to the recordings that the model has learned from."""
-    layer = model.get_layer("facts")
-    rows = dict.fromkeys([*known_of(model), *known])
-    layer.facts = {**layer.facts, "known": [[a, list(b), c] for a, b, c in rows]}
-    layer.format_version = FORMAT_VERSION
 
 
 def frames_for(model: keras.Model, windows: Windows) -> np.ndarray:
     """The model's input for these windows."""
     if windows.cut != cut_of(model):
         raise ValueError(f"The model needs windows with {cut_of(model)}, not {windows.cut}.")
-    return to_frames(windows, facts_of(model, KIND)["front_end"])
+    return to_frames(windows, metadata_of(model, KIND)["front_end"])
 
 
 def class_numbers(model: keras.Model, windows: Windows) -> np.ndarray:
-    """Each window's label, as the number of the model's output for it."""
+    """Each window's label, as the number of the model's output for it.
+
+    Args:
+        model: A trained classifier.
+        windows: Labelled with its classes.
+
+    Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import class_numbers, cut_windows, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
+        >>> class_numbers(classifier, windows)[[0, -1]].tolist()
+        [0, 1]
+    """
     numbers = {name: number for number, name in enumerate(classes_of(model))}
     if unknown := set(windows.labels.tolist()) - set(numbers):
         raise ValueError(f"The model has no class {unknown.pop()!r}, only {', '.join(numbers)}.")
     return np.array([numbers[label] for label in windows.labels])
+
+
+def examples_for(model: keras.Model, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+    """Windows as Keras's `fit` takes them: their frames, and their class numbers.
+
+    Args:
+        model: A classifier.
+        windows: Cut as its training windows were, and labelled with its classes.
+
+    Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows, examples_for, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
+        >>> frames, numbers = examples_for(classifier, windows)
+        >>> frames.shape, numbers.shape
+        ((40, 4, 255), (40,))
+    """
+    return frames_for(model, windows), class_numbers(model, windows)
 
 
 def predict_proba(model: keras.Model, windows: Windows) -> np.ndarray:
@@ -163,20 +196,50 @@ def predict_proba(model: keras.Model, windows: Windows) -> np.ndarray:
         windows: Cut as its training windows were.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows, predict_proba, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
         >>> predict_proba(classifier, windows).shape  # windows, classes
-        (240, 2)
+        (40, 2)
     """
     return infer(model, frames_for(model, windows))
 
 
+def hidden_features(model: keras.Model, windows: Windows) -> np.ndarray:
+    """What the softmax reads of each window: the last hidden state, or a backbone's output.
+
+    Args:
+        model: A trained classifier.
+        windows: Cut as its training windows were.
+
+    Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows, hidden_features, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
+        >>> hidden_features(classifier, windows).shape  # windows, units
+        (40, 32)
+    """
+    up_to_softmax = keras.Model(model.input, model.get_layer("softmax").input)
+    return infer(up_to_softmax, frames_for(model, windows))
+
+
 def evaluate(model: keras.Model, windows: Windows) -> dict[str, float]:
-    """Accuracy, and the mean cross-entropy without any penalty. NaN if training diverged.
+    """Accuracy, and the mean cross-entropy without any penalty.
 
     Args:
         model: A trained classifier.
         windows: Labelled with its classes.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows, evaluate, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
         >>> sorted(evaluate(classifier, windows))
         ['accuracy', 'loss']
     """

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bearing_tf.diagnosis.envelope import diagnose
-from bearing_tf.diagnosis.familiarity import Known, profile_of
-from bearing_tf.diagnosis.turns import TurnCut, envelope_by_turns
-from bearing_tf.signals import FAULTS, FaultOrders, Recording, add_noise, band_limit
+from bearing_tf.diagnosis.turns import TurnCut
+from bearing_tf.signals import Recording, band_limit
 from bearing_tf.signals.spectra import TINY
 
 
@@ -25,6 +23,9 @@ class Cut:
         length: Samples in a window.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import Cut, cut_windows
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
         >>> cut_windows(recordings, 5, cut=Cut(length=1024)).samples.shape
         (10, 1024)
     """
@@ -33,19 +34,34 @@ class Cut:
     top_hz: float = 4_000
     length: int = 2048
 
+    def prepare(self, recording: Recording) -> tuple[np.ndarray, float]:
+        """The signal to cut windows from, and the seconds that one window spans."""
+        signal, rate_hz = recording.signal, recording.sample_rate_hz
+        if (seconds := len(signal) / rate_hz) < (window_s := self.length / self.sample_rate_hz):
+            raise ValueError(
+                f"{recording.name} gives {seconds:.3g} s here, but one window takes {window_s:.3g} s."
+            )
+        return band_limit(signal, rate_hz, self.sample_rate_hz, self.top_hz), window_s
+
 
 @dataclass(frozen=True, eq=False)
 class Windows:
     """Windows that remember where they came from, so that a leak can be detected.
 
-    There is no way to shuffle-split one of these by accident: use the functions below.
-
     Attributes:
         samples: Shape `(windows, length)`.
-        origin: A row for each window: `recording`, `start` (in samples), `label`, `bearing`; the
-            impacts in a window for an `outer`, `inner` and `ball` defect; and the
-            recording's `profile` and `verdict`, as in `Known`.
+        origin: A row for each window: its `label`; its `recording`, physical `bearing` and `start`
+            in samples; and how many impacts it would hold from an `outer`, `inner` or `ball` defect.
         cut: How they were made.
+
+    Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> train, test = windows.split(windows.labels == "inner")
+        >>> len(train.samples), set(test.labels.tolist())
+        (20, {'inner'})
     """
 
     samples: np.ndarray
@@ -54,20 +70,23 @@ class Windows:
 
     @property
     def labels(self) -> np.ndarray:
+        """Each window's class."""
         return self.origin.label.to_numpy(str)
+
+    @property
+    def groups(self) -> np.ndarray:
+        """What a split must keep together: each window's physical bearing, or else its recording."""
+        return self.origin.bearing.fillna(self.origin.recording).to_numpy(str)
 
     @property
     def unit_samples(self) -> np.ndarray:
         """Each window at an RMS of 1."""
         return self.samples / (self.samples.std(axis=1, keepdims=True) + TINY)
 
-    def known(self, labelled: bool = True) -> list[Known]:
-        """What a model is to keep of each of these windows' recordings."""
-        rows = self.origin.drop_duplicates(["recording", "profile"])
-        return [
-            Known(row.label if labelled else None, row.profile, row.verdict)
-            for row in rows.itertuples()
-        ]
+    def split(self, held_out: np.ndarray | pd.Series) -> tuple[Windows, Windows]:
+        """The training windows, and the test windows that this mask marks."""
+        held_out = np.asarray(held_out, bool)
+        return self.take(~held_out), self.take(held_out)
 
     def take(self, rows: np.ndarray) -> Windows:
         """Some of the windows, by index or mask."""
@@ -78,10 +97,6 @@ class Windows:
             raise ValueError(f"These windows were cut differently: {self.cut} and {other.cut}.")
         origin = pd.concat([self.origin, other.origin], ignore_index=True)
         return Windows(np.concatenate([self.samples, other.samples]), origin, self.cut)
-
-    def noisy(self, snr_db: float, rng: np.random.Generator) -> Windows:
-        """With white noise added, at this ratio of powers in every window."""
-        return replace(self, samples=add_noise(self.samples, snr_db, rng))
 
     def few(self, per_class: int, seed: int = 0) -> Windows:
         """A random handful of each class, as if only these had been labelled."""
@@ -110,6 +125,9 @@ def cut_windows(
         label: Gives a recording's class.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
         >>> cut_windows(recordings, 5).samples.shape
         (10, 2048)
     """
@@ -120,43 +138,19 @@ def cut_windows(
     for recording in recordings:
         first, last = (round(share * len(recording.signal)) for share in part)
         piece = replace(recording, signal=recording.signal[first:last])
-        turns: float
-        if isinstance(cut, TurnCut):
-            signal, turns, verdict = (
-                envelope_by_turns(piece, cut),
-                cut.turns,
-                diagnose(piece).verdict,
-            )
-        else:
-            signal, verdict = _waveform(piece, cut), None
-            turns = cut.length / cut.sample_rate_hz * (recording.shaft_rpm or np.nan) / 60
+        signal, window_s = cut.prepare(piece)
         wanted = count or len(signal) // cut.length
         starts = np.linspace(0, len(signal) - cut.length, wanted, dtype=int)
         samples.append(np.lib.stride_tricks.sliding_window_view(signal, cut.length)[starts])
-        facts: dict[str, Any] = {
+        columns: dict[str, Any] = {
             "start": starts + round(first * len(signal) / (last - first)),
             "recording": recording.name,
             "label": label(recording),
             "bearing": recording.bearing,
-            "profile": [profile_of(piece)] * wanted,
-            "verdict": verdict,
         }
-        orders = recording.orders or FaultOrders(np.nan, np.nan, np.nan, np.nan)
-        cycles = {fault: turns * orders.impacts_per_turn(fault) for fault in FAULTS}
-        origin.append(pd.DataFrame(facts | cycles))
+        cycles = {fault: hz * window_s for fault, hz in recording.fault_frequencies_hz.items()}
+        origin.append(pd.DataFrame(columns | cycles))
     return Windows(np.concatenate(samples), pd.concat(origin, ignore_index=True), cut)
-
-
-def _waveform(recording: Recording, cut: Cut) -> np.ndarray:
-    seconds, needed = (
-        len(recording.signal) / recording.sample_rate_hz,
-        cut.length / cut.sample_rate_hz,
-    )
-    if seconds < needed:
-        raise ValueError(
-            f"{recording.name} gives {seconds:.3g} s here, but one window takes {needed:.3g} s."
-        )
-    return band_limit(recording.signal, recording.sample_rate_hz, cut.sample_rate_hz, cut.top_hz)
 
 
 def split_in_time(
@@ -172,6 +166,9 @@ def split_in_time(
         options: Go to `cut_windows`.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import split_in_time
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
         >>> [len(part.labels) for part in split_in_time(recordings)]
         [240, 40, 80]
     """
@@ -197,21 +194,35 @@ def split_by_bearing(
 
     Example:
         >>> from dataclasses import replace
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import split_by_bearing
+        >>> recording = make_recording("outer", duration_s=2)
         >>> named = [replace(recording, name=name, bearing=name) for name in "ABC"]
         >>> [len(part.labels) for part in split_by_bearing(named, ["C"], 5)]
         [10, 5]
     """
     if unknown := set(held_out) - {recording.bearing for recording in recordings}:
         raise ValueError(f"No recording is of the bearing {unknown.pop()!r}.")
-    train = [recording for recording in recordings if recording.bearing not in held_out]
-    test = [recording for recording in recordings if recording.bearing in held_out]
-    return cut_windows(train, count, **options), cut_windows(test, count, **options)
+    if len(set(held_out)) in (0, len({recording.bearing for recording in recordings})):
+        raise ValueError("held_out must name at least one bearing, and leave one to train on.")
+    windows = cut_windows(recordings, count, **options)  # no window spans two recordings
+    return windows.split(windows.origin.bearing.isin(held_out))
 
 
-def leaky_random_split(windows: Windows, seed: int = 0) -> tuple[Windows, Windows]:
-    """Deal windows 70:30 at random. This is the common mistake, here only to be measured."""
-    in_test = np.random.default_rng(seed).random(len(windows.samples)) < 0.3
-    return windows.take(~in_test), windows.take(in_test)
+def hold_out_ends(windows: Windows, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """Masks for training and validation: the last `share` of each recording's windows is held out.
+
+    Keras's `validation_split` would hold out the last rows, which are all of one class, and random
+    rows would overlap the training windows. A window that overlaps a held-out one is in neither mask.
+    """
+    recording, start = windows.origin.recording, windows.origin.start
+    starts = start.groupby(recording)
+    late = starts.rank("first", ascending=False) <= (share * starts.transform("size")).round()
+    first_late = start.where(late, np.inf).groupby(recording).transform("min")
+    early = (start + windows.cut.length <= first_late).to_numpy()
+    if share and not (late.any() and set(windows.labels[early]) == set(windows.labels)):
+        raise ValueError(f"validation_split={share} leaves too few windows on one side.")
+    return early, late.to_numpy()
 
 
 def leaked_share(train: Windows, test: Windows) -> float:
@@ -221,16 +232,13 @@ def leaked_share(train: Windows, test: Windows) -> float:
         train, test: The two sides of a split.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import leaked_share, split_in_time
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
         >>> leaked_share(*split_in_time(recordings)[::2])
         0.0
     """
     trained, tested = (windows.origin.sort_values("start") for windows in (train, test))
-    nearest = pd.merge_asof(
-        tested,
-        trained.assign(found=True),
-        on="start",
-        by="recording",
-        direction="nearest",
-        tolerance=test.cut.length - 1,
-    )
-    return float(nearest.found.notna().mean())
+    within_a_window = {"direction": "nearest", "tolerance": test.cut.length - 1}
+    nearest = pd.merge_asof(tested, trained, on="start", by="recording", **within_a_window)
+    return float(nearest.label_y.notna().mean())

@@ -1,25 +1,22 @@
 """Algorithm 1: pre-train, transfer the weights, and fine-tune on a few labelled windows."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
 
-from bearing_tf.diagnosis.classifier import (
-    KIND,
-    Settings,
-    build_classifier,
-    class_numbers,
-    frames_for,
-    remember,
-)
+from bearing_tf.copying import copy_layer
+from bearing_tf.diagnosis import classifier
+from bearing_tf.diagnosis.classifier import Settings, examples_for
 from bearing_tf.diagnosis.frames import to_frames
-from bearing_tf.diagnosis.splits import Windows
-from bearing_tf.fitting import clone, fading_adam, initializers
-from bearing_tf.layers import BatchNormLSTM, DomainAdaptation
-from bearing_tf.layers.facts import facts_of
-from bearing_tf.signals.windows import shifted
+from bearing_tf.diagnosis.splits import Windows, hold_out_ends
+from bearing_tf.fitting import array_batches, fit
+from bearing_tf.layers import BatchNormLSTM
+from bearing_tf.signals.windows import shifted_frames
 
 BATCH = 64
 
@@ -39,22 +36,31 @@ def train_classifier(
         settings: By default, `Settings()`.
         seed: For the weights, and the order of the windows.
         watch: Windows to score after each epoch too.
-        fit_options: Go to Keras's `fit`, such as `callbacks` and `verbose`.
+        fit_options: Go to Keras's `fit`, such as `epochs`, `callbacks` and `verbose`.
+            `validation_split` holds out the last windows of each recording, and drops any
+            training window that overlaps them.
 
     Example:
-        >>> len(train_classifier(windows, Settings(epochs=2)).history.history["loss"])
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> len(train_classifier(windows, epochs=2).history.history["loss"])
         2
     """
     settings = settings or Settings()
-    frames = to_frames(windows, settings.front_end)
+    trained_on, _ = hold_out_ends(windows, fit_options.get("validation_split") or 0)
+    frames = to_frames(windows.take(trained_on), settings.front_end)
     classes = np.unique(windows.labels).tolist()
-    model = build_classifier(frames, classes, windows.cut, settings, seed)
-    watched = watch and (frames_for(model, watch), class_numbers(model, watch))
-    labels = class_numbers(model, windows)
-    shifts = settings.shifts and settings.front_end == "raw"
-    options = {"validation_data": watched} | fit_options
-    fit(model, frames, labels, settings.learning_rate, settings.epochs, seed, shifts, **options)
-    remember(model, windows.known())
+    metadata = {"classes": classes, "cut": asdict(windows.cut), "front_end": settings.front_end}
+    model = classifier.build_classifier(frames, metadata, settings, seed)
+    options = {
+        "epochs": settings.epochs,
+        "learning_rate": settings.learning_rate,
+        "validation_data": watch and examples_for(model, watch),
+        "shifts": settings.shifts and settings.front_end == "raw",
+    }
+    fit_windows(model, windows, partial(examples_for, model), seed, **options | fit_options)
     return model
 
 
@@ -81,90 +87,74 @@ def fine_tune(
             measured in pre-training, on far more of them.
         learning_rate: Low, since a few windows are soon fitted and the penalty then acts alone.
         epochs: Passes over the windows.
-        fit_options: Go to Keras's `fit`.
+        fit_options: As for `train_classifier`.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows, fine_tune, train_classifier
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> classifier = train_classifier(windows, epochs=2)
         >>> len(fine_tune(classifier, windows.few(3), frozen=["recurrent"]).trainable_weights)
         2
     """
-    facts = facts_of(model, KIND)
-    changes: dict[str, dict] = {}
-    if not set(windows.labels) <= set(facts["classes"]):
-        classes = np.unique(windows.labels).tolist()
-        changes["facts"] = {"facts": facts | {"classes": classes, "known": []}}
-        changes["softmax"] = {"units": len(classes), "kernel_initializer": next(initializers(seed))}
-    tuned = copy_of(model, changes)
+    tuned = trainable_copy(model)
+    if not set(windows.labels) <= set(classifier.classes_of(model)):
+        tuned = classifier.with_classes(tuned, np.unique(windows.labels).tolist(), seed)
     for name in frozen:
         tuned.get_layer(name).trainable = False
-    for layer in normalised_layers(tuned):
+    for layer in batch_norm_layers(tuned):
         if isinstance(layer, BatchNormLSTM):
             layer.freeze_statistics = not update_statistics
         elif not update_statistics:
             layer.trainable = False
-    frames, labels = frames_for(tuned, windows), class_numbers(tuned, windows)
-    fit(tuned, frames, labels, learning_rate, epochs, seed, **fit_options)
-    remember(tuned, windows.known())
+    fit_options |= {"epochs": epochs, "learning_rate": learning_rate}
+    fit_windows(tuned, windows, partial(examples_for, tuned), seed, **fit_options)
     return tuned
 
 
-def steps_per_epoch(examples: int) -> int:
-    return -(-examples // BATCH)
-
-
-def fit(
-    model: keras.Model,
-    inputs: Any,
-    labels: np.ndarray,
-    learning_rate: float,
-    epochs: int,
-    seed: int,
-    shifts: bool = False,
-    **fit_options: Any,
+def fit_windows(
+    model: keras.Model, windows: Windows, as_examples: Callable, seed: int, **options: Any
 ) -> None:
-    """Minimise the cross-entropy, in an order that depends on the seed alone."""
-    rng, steps = np.random.default_rng(seed), steps_per_epoch(len(labels))
+    """Minimise the cross-entropy on `as_examples(windows)`, which gives the inputs and labels.
 
-    def shown(frames: np.ndarray) -> np.ndarray:
-        return (
-            shifted(frames.reshape(len(frames), -1), rng).reshape(frames.shape)
-            if shifts
-            else frames
-        )
+    Keras would shuffle with a global generator. So the batches are drawn here, from the seed alone,
+    and the options of `fit` that say how to draw them are applied here too.
+    """
+    trained_on, held_out = hold_out_ends(windows, options.pop("validation_split", None) or 0)
+    if held_out.any() and options.get("validation_data") is None:
+        options["validation_data"] = as_examples(windows.take(held_out))
+    inputs, labels = as_examples(windows.take(trained_on))
+    class_weight = options.pop("class_weight", None) or {}
+    weights = np.array([class_weight.get(label, 1) for label in labels], np.float32)
+    if (sample_weight := options.pop("sample_weight", None)) is not None:
+        weights *= np.asarray(sample_weight)[trained_on]
 
-    batches = (
-        (
-            keras.tree.map_structure(lambda array, rows=rows: shown(array[rows]), inputs),
-            labels[rows],
-        )
-        for _ in range(epochs + 1)  # Keras reads ahead
-        for rows in np.resize(rng.permutation(len(labels)), (steps, min(BATCH, len(labels))))
-    )
-    optimizer = fading_adam(learning_rate, epochs * steps)
-    if isinstance(model, DomainAdaptation):
-        model.compile(optimizer)
-    else:
-        model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"])
-    options = {"validation_batch_size": 1024, "shuffle": False, "verbose": 0} | fit_options
-    model.fit(batches, epochs=epochs, steps_per_epoch=steps, **options)
+    rng, size = np.random.default_rng(seed), options.pop("batch_size", None) or BATCH
+    order = rng if options.pop("shuffle", True) else None
+    batches = array_batches((inputs, labels, weights), size, order)
+    if options.pop("shifts", False):
+        batches = ((shifted_frames(frames, rng), *rest) for frames, *rest in batches)
+    defaults: dict[str, Any] = {
+        "loss": "sparse_categorical_crossentropy",
+        "metrics": ["accuracy"],
+        "steps_per_epoch": math.ceil(len(labels) / size),
+        "validation_batch_size": 1024,
+    }
+    fit(model, batches, **defaults | options)
 
 
-def copy_of(model: keras.Model, changes: dict[str, dict] | None = None) -> keras.Model:
-    """A copy in which all may learn. Layers named in `changes` get those settings, and new weights."""
-    copy = clone(model, changes)
-    for old, new in zip(model.layers, copy.layers, strict=True):
-        if old.name not in (changes or {}):
-            new.set_weights(old.get_weights())
+def trainable_copy(model: keras.Model) -> keras.Model:
+    """A copy in which all weights and statistics may change."""
+    copy = copy_layer(model)
     copy.trainable = True
-    for layer in normalised_layers(copy):
+    for layer in batch_norm_layers(copy):
         layer.freeze_statistics = False
     return copy
 
 
-def normalised_layers(layer: keras.Layer) -> list[keras.Layer]:
-    """Every layer within that has batch norm."""
-    if isinstance(layer, keras.layers.Bidirectional):
-        return normalised_layers(layer.forward_layer) + normalised_layers(layer.backward_layer)
-    if isinstance(layer, keras.Model):
-        return [found for inner in layer.layers for found in normalised_layers(inner)]
-    is_normalised = isinstance(layer, BatchNormLSTM) and layer.normalize
-    return [layer] if is_normalised or isinstance(layer, keras.layers.BatchNormalization) else []
+def batch_norm_layers(model: keras.Model) -> list[keras.Layer]:
+    """Every layer that has batch norm, however deeply it is nested."""
+    kinds = keras.layers.BatchNormalization | BatchNormLSTM
+    found = (layer for layer in model._flatten_layers() if isinstance(layer, kinds))
+    return [layer for layer in found if hasattr(layer, "moving_mean")]

@@ -1,1 +1,6 @@
-"""The papers' protocols and ours. Each takes data and returns a tidy table."""
+"""The papers' protocols and ours, with their baseline methods. Each returns a tidy table."""
+
+import lazy_loader
+
+# The names are listed in `__init__.pyi`. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

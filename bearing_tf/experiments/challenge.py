@@ -1,4 +1,4 @@
-"""The IEEE PHM 2012 challenge: learn from six runs, hear the start of eleven, answer in seconds."""
+"""The IEEE PHM 2012 challenge: learn from six runs, see the start of eleven, answer in seconds."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,7 +41,7 @@ def answer(challenge: Challenge, seed: int = 0) -> list[Row]:
     """A row for each test run and method, with its answer and score.
 
     `monitor` answers under an alarm, and otherwise as `lifetimes` does. `tenth-of-age` and
-    `one-hour` hear nothing. `random` draws its answer from 5 minutes to 3 hours, evenly in the
+    `one-hour` ignore the signal. `random` draws its answer from 5 minutes to 3 hours, evenly in the
     logarithm.
     """
     lives, tests = challenge
@@ -49,24 +49,38 @@ def answer(challenge: Challenge, seed: int = 0) -> list[Row]:
     lifetimes_s = np.array([life.run.end_s for life in lives.values()])
     rows = []
     for run, true_s in tests:
-        heard_s, prior_s = replay(run, model).rul_s.iloc[-1], from_lifetimes(lifetimes_s, run.end_s)
+        monitor_s, prior_s = (
+            replay(run, model).rul_s.iloc[-1],
+            from_lifetimes(lifetimes_s, run.end_s),
+        )
         answers_s = {
-            "monitor": prior_s if np.isnan(heard_s) else heard_s,
+            "monitor": prior_s if np.isnan(monitor_s) else monitor_s,
             "lifetimes": prior_s,
             "tenth-of-age": run.end_s / 10,
             "one-hour": 3600.0,
             "random": _guesses_s(rng, 1)[0],
         }
-        facts = {"bearing": run.name, "seed": seed, "true_s": true_s, "alarm": heard_s >= 0}
+        shared = {"bearing": run.name, "seed": seed, "true_s": true_s, "alarm": monitor_s >= 0}
         rows += [
-            facts | {"method": method, "rul_s": each, "score": phm_score(np.array([true_s]), each)}
+            shared | {"method": method, "rul_s": each, "score": phm_score(np.array([true_s]), each)}
             for method, each in answers_s.items()
         ]
     return rows
 
 
 def luck(true_s: np.ndarray, entries: int = 10_000) -> np.ndarray:
-    """The scores of this many entries that each guess as `random` does."""
+    """The scores of this many entries that each guess as `random` does.
+
+    Args:
+        true_s: The true remaining seconds of each test run.
+        entries: How many to draw.
+
+    Example:
+        >>> import numpy as np
+        >>> from bearing_tf.experiments import luck
+        >>> luck(np.array([600.0, 7000.0]), entries=5).shape
+        (5,)
+    """
     rng = np.random.default_rng(0)
     return np.array([phm_score(true_s, _guesses_s(rng, len(true_s))) for _ in range(entries)])
 

@@ -1,4 +1,4 @@
-"""The cases that the judge learns from: simulated machines and real rigs, often badly recorded."""
+"""The cases that the classifier learns from: simulated machines and real rigs, often badly recorded."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,9 +11,9 @@ import scipy.signal
 from tqdm import tqdm
 
 from bearing_tf.datasets import load_cwru, load_hit_sm, load_mfpt, make_machine
-from bearing_tf.diagnosis.envelope.evidence import SPEED_ERROR, gather
-from bearing_tf.diagnosis.envelope.grounds import LEAST_TURNS, lacking
+from bearing_tf.diagnosis.envelope.quality import REVOLUTIONS_FOR_HEALTHY, lacking
 from bearing_tf.signals import FAULTS, Recording
+from bearing_tf.signals.evidence import SPEED_ERROR, gather
 
 SIMULATED = "simulated"
 MACHINES = 8000
@@ -27,6 +27,7 @@ def load_rigs() -> Rigs:
     """The four real rigs.
 
     Example:
+        >>> from bearing_tf.experiments import load_rigs
         >>> len(load_rigs()["MFPT"])  # doctest: +SKIP
         14
     """
@@ -39,7 +40,7 @@ def load_rigs() -> Rigs:
 
 
 def simulated_cases(machines: int = MACHINES) -> pd.DataFrame:
-    """A row for each machine: `rig`, its `fault`, the `answer` to teach, `grounds` and features."""
+    """A row for each machine: `rig`, its `fault`, the `answer` to teach, `good_signal` and features."""
     tasks = (joblib.delayed(_simulated_case)(seed) for seed in range(machines))
     rows = joblib.Parallel(return_as="generator")(tasks)
     return pd.DataFrame(tqdm(rows, "simulating", machines, leave=False, disable=None))
@@ -56,8 +57,12 @@ def real_cases(rigs: Rigs, seed: int = 0) -> pd.DataFrame:
 
 def as_case(rig: str, recording: Recording) -> dict[str, Any]:
     evidence = gather(recording)
-    facts = {"rig": rig, "fault": recording.fault, "grounds": not lacking(recording, evidence)}
-    return facts | evidence.features
+    columns = {
+        "rig": rig,
+        "fault": recording.fault,
+        "good_signal": not lacking(recording, evidence),
+    }
+    return columns | evidence.features
 
 
 def features_of(cases: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -80,7 +85,9 @@ def _simulated_case(seed: int) -> dict[str, Any]:
 def _excerpt(recording: Recording, rng: np.random.Generator) -> Recording:
     assert recording.shaft_rpm
     samples = len(recording.signal)
-    shortest = int(1.2 * LEAST_TURNS * recording.sample_rate_hz * 60 / recording.shaft_rpm)
+    shortest = int(
+        1.2 * REVOLUTIONS_FOR_HEALTHY * recording.sample_rate_hz * 60 / recording.shaft_rpm
+    )
     length = rng.integers(min(shortest, samples), samples + 1)
     start = rng.integers(samples - length + 1)
     error = SPEED_ERROR * rng.uniform(-1, 1) * rng.choice([0.1, 1])

@@ -1,4 +1,4 @@
-"""Score the monitor on bearings that it was not trained on, beside rivals that are as causal."""
+"""Score the monitor on bearings that it was not trained on, beside baseline methods that are as causal."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from bearing_tf.datasets import load_benchmark_run, load_onsets
+from bearing_tf.experiments import monitor_baselines
 from bearing_tf.experiments.sweep import Row
 from bearing_tf.rul.labels import degrading
-from bearing_tf.rul.monitor import Life, Monitor, rivals, train_monitor_model
+from bearing_tf.rul.monitor import Life, Monitor, train_monitor_model
 from bearing_tf.rul.monitor.trust import measure
 from bearing_tf.rul.scores import mse_scores
 from bearing_tf.signals import Run
@@ -19,7 +20,17 @@ EARLY_LIFE = 0.75  # the share of a run that counts as healthy without an onset 
 
 
 def load_lives(bearings: Sequence[str] = BEARINGS, *, simulated: bool = False) -> dict[str, Life]:
-    """These runs with the table's onsets, to train a monitor on or to score one."""
+    """These runs with the table's onsets, to train a monitor on or to score one.
+
+    Args:
+        bearings: PRONOSTIA's names, such as `2_1`.
+        simulated: Use stand-ins for the recordings.
+
+    Example:
+        >>> from bearing_tf.experiments import load_lives
+        >>> list(load_lives(["2_7"], simulated=True))
+        ['2_7']
+    """
     onsets_s = load_onsets().onset_s
     return {
         name: Life.of(load_benchmark_run(name, simulated=simulated), onsets_s[name])
@@ -28,7 +39,19 @@ def load_lives(bearings: Sequence[str] = BEARINGS, *, simulated: bool = False) -
 
 
 def replay(run: Run, model: keras.Model | None = None) -> pd.DataFrame:
-    """A new monitor's report on each snapshot of a run, in order."""
+    """A new monitor's report on each snapshot of a run, in order.
+
+    Args:
+        run: The run to watch.
+        model: A monitor model; by default the one that ships.
+
+    Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.experiments import replay
+        >>> run = make_run(snapshots=120, onset_s=900)
+        >>> replay(run).state.iloc[-1]
+        'degrading'
+    """
     monitor = Monitor(run.sample_rate_hz, model=model)
     blocks = (list(run.snapshots[at : at + 32]) for at in range(0, len(run), 32))
     measured = (each for block in blocks for each in measure(block, run.sample_rate_hz))
@@ -81,31 +104,43 @@ def hold_out(
     training = [lives[name] for name in trained_on or lives if name not in held_out]
     model = train_monitor_model(training, seed)
     duration_s = float(np.median([life.run.end_s - life.onset_s for life in training]))
-    ratio = float(np.median([rivals.failure_ratio(life.run) for life in training]))
+    ratio = float(np.median([monitor_baselines.failure_ratio(life.run) for life in training]))
     rows = []
     for name in held_out:
         life, run = lives[name], lives[name].run
         reports = replay(run, model)
         alarm = (reports.state == "degrading").to_numpy()
         own_alarms = {
-            "three-sigma": rivals.three_sigma_alarm(run),
-            "level-cusum": rivals.level_cusum_alarm(life, training),
+            "three-sigma": monitor_baselines.three_sigma_alarm(run),
+            "level-cusum": monitor_baselines.level_cusum_alarm(life, training),
         }
         constant = np.where(degrading(run, life.onset_s), 0.5, 1)
         scores = {
             "monitor": score_reports(reports, life),
             "constant": mse_scores(constant, run, life.onset_s),
-            "clock": _score(rivals.countdown(run, alarm, duration_s), alarm, life),
-            "exponential": _score(rivals.exponential_fit(run, alarm, ratio), alarm, life),
+            "clock": _score(monitor_baselines.countdown(run, alarm, duration_s), alarm, life),
+            "exponential": _score(
+                monitor_baselines.exponential_fit(run, alarm, ratio), alarm, life
+            ),
         }
         for method, own in own_alarms.items():
-            scores[method] = _score(rivals.countdown(run, own, duration_s), own, life)
+            scores[method] = _score(monitor_baselines.countdown(run, own, duration_s), own, life)
         rows += [{"bearing": run.name, "method": m, "seed": seed} | s for m, s in scores.items()]
     return rows
 
 
 def headline(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `hold_out` over all bearings: one row for each method and seed."""
+    """The rows of `hold_out` over all bearings: one row for each method and seed.
+
+    Args:
+        table: Such as the stored table `monitor`.
+
+    Example:
+        >>> from bearing_tf.experiments import headline
+        >>> from bearing_tf.results import load_results
+        >>> len(headline(load_results("monitor")))
+        30
+    """
     delay = table.alarm_delay
     flags = table.assign(on_time=delay.abs() <= 5, early_or_never=~(delay >= -30))
     return flags.groupby(["method", "seed"], sort=False, as_index=False).agg(

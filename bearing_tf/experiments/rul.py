@@ -3,17 +3,19 @@
 import inspect
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import ParameterGrid
 
 from bearing_tf.datasets import Rig, load_benchmark_run, load_onsets, make_run
-from bearing_tf.experiments.sweep import Row, combinations, sweep
-from bearing_tf.rul import rivals
+from bearing_tf.experiments import rul_baselines
+from bearing_tf.experiments.shrinkage import with_shrinkage
+from bearing_tf.experiments.sweep import Row, sweep, unless_diverged
 from bearing_tf.rul.labels import Problem, gate
 from bearing_tf.rul.onset import find_onset, label_targets, train_onset_detector
 from bearing_tf.rul.schedules import SCHEDULES
@@ -34,14 +36,18 @@ def tr_cnn(
     seed: int = 0,
     *,
     keep: Callable[[keras.Model], Any] | None = None,
+    shrinkage: bool = False,
     **choices: Any,
 ) -> np.ndarray:
-    """Stage 2 as a method. `choices` go to `Settings`, but `callbacks` and `verbose` to `fit`.
+    """Stage 2 as a method. `choices` that `Settings` does not have go to Keras's `fit`.
 
-    `keep` is called with the trained network.
+    `keep` is called with the trained network. `shrinkage` is our addition, `with_shrinkage`.
     """
-    fit_options = {name: choices.pop(name) for name in ("callbacks", "verbose") if name in choices}
-    network, _ = train_tr_cnn(problem, Settings(**choices), seed, **fit_options)
+    settings = {
+        each.name: choices.pop(each.name) for each in fields(Settings) if each.name in choices
+    }
+    problem = with_shrinkage(problem) if shrinkage else problem
+    network, _ = train_tr_cnn(problem, Settings(**settings), seed, **choices)
     if keep:
         keep(network)
     return predict_rul(network, problem.target)
@@ -58,10 +64,10 @@ plain_cnn = partial(
 
 _SHORT = replace(SCHEDULES["raw"], front_end="raw", balanced=False, varied=False, fading=False)
 
-# From the paper's schedule to ours. Each rung is the one before it, with one change.
-LADDER: dict[str, Method] = {
-    "tr-cnn-paper": partial(tr_cnn, schedule="paper", tempered=False),
-    "fewer-steps": partial(tr_cnn, schedule=_SHORT, tempered=False),
+# From the paper's schedule to ours. Each step is the one before it, with one change.
+SCHEDULE_STEPS: dict[str, Method] = {
+    "tr-cnn-paper": partial(tr_cnn, schedule="paper"),
+    "fewer-steps": partial(tr_cnn, schedule=_SHORT),
     "balanced": partial(tr_cnn, schedule=replace(_SHORT, balanced=True)),
     "scaled": partial(tr_cnn, schedule=replace(_SHORT, balanced=True, front_end="scaled")),
     "varied": partial(tr_cnn, schedule=replace(SCHEDULES["raw"], fading=False)),
@@ -71,18 +77,18 @@ LADDER: dict[str, Method] = {
 METHODS: dict[str, Method] = {
     "tr-cnn": tr_cnn,
     "cnn": plain_cnn,
-    "svr": rivals.svr,
-    "hi": rivals.health_index,
-    "rank": rivals.rank,
-    "tempered-rank": rivals.tempered_rank,
-    "constant": rivals.constant,
-    "clock": rivals.clock,
+    "svr": rul_baselines.svr,
+    "hi": rul_baselines.health_index,
+    "rank": rul_baselines.rank,
+    "constant": rul_baselines.constant,
+    "clock": rul_baselines.clock,
+    "tr-cnn-shrinkage": partial(tr_cnn, shrinkage=True),
+    "rank-shrinkage": rul_baselines.rank_with_shrinkage,
     "no-classification": partial(tr_cnn, lambda_classification=0.0),
     "no-mmd": partial(tr_cnn, lambda_adaptation=0.0),
     "no-regularization": partial(tr_cnn, lambda_regularization=0.0),
     "no-regression": partial(tr_cnn, lambda_regression=0.0),
-    "no-tempering": partial(tr_cnn, tempered=False),
-    **LADDER,
+    **SCHEDULE_STEPS,
 }
 MAIN_METHODS = ("tr-cnn", "cnn", "svr", "hi", "rank", "constant", "clock")
 ABLATIONS = ("no-regression", "no-classification", "no-mmd", "no-regularization")
@@ -98,7 +104,11 @@ class Case:
         true_onset_s: The time of its last healthy snapshot.
 
     Example:
-        >>> Case(problem.sources, problem.target, true_onset_s=900).true_onset_s
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.experiments import Case
+        >>> sources = [make_run(120, onset_s=800, seed=1), make_run(120, onset_s=850, seed=2)]
+        >>> run = make_run(snapshots=120, onset_s=900)
+        >>> Case(sources, run, true_onset_s=900).true_onset_s
         900
     """
 
@@ -115,6 +125,7 @@ def load_cases(targets: Iterable[str], *, simulated: bool = False) -> list[Case]
         simulated: Use stand-ins for the recordings.
 
     Example:
+        >>> from bearing_tf.experiments import load_cases
         >>> load_cases(["2_7"], simulated=True)[0].target.name
         'simulated 2_7'
     """
@@ -128,7 +139,13 @@ def load_cases(targets: Iterable[str], *, simulated: bool = False) -> list[Case]
 
 
 def make_case() -> Case:
-    """A small simulated case, whose target turns slower, rings higher and wears longer."""
+    """A small simulated case. Its target has a lower speed, a higher resonance and a longer decline.
+
+    Example:
+        >>> from bearing_tf.experiments import make_case
+        >>> len(make_case().sources)
+        3
+    """
     sources = [
         make_run(200, onset_s, name=f"source {seed}", seed=seed)
         for seed, onset_s in enumerate((1500, 1600, 1700), 1)
@@ -158,9 +175,15 @@ def compare(
     Returns:
         A row for each target, seed and method. `mse_full` and `mse_degradation` are behind stage
         1's gate, which opens at `onset_s`. The `_ungated` ones are not, nor is `prediction`, shape
-        `(snapshots,)`. `seconds` covers the method and this target's share of stage 1.
+        `(snapshots,)`. `seconds` covers the method and this target's share of stage 1. A run
+        whose loss or prediction is not finite keeps its row, with NaN scores and `diverged` true.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.experiments import Case, compare
+        >>> sources = [make_run(120, onset_s=800, seed=1), make_run(120, onset_s=850, seed=2)]
+        >>> run = make_run(snapshots=120, onset_s=900)
+        >>> case = Case(sources, run, true_onset_s=900)
         >>> table = compare([case], ["rank", "constant"], seeds=[0])
         >>> table.sort_values("mse_degradation").method.tolist()
         ['rank', 'constant']
@@ -170,9 +193,10 @@ def compare(
     groups: dict[tuple[int, ...], list[int]] = {}
     for at, case in enumerate(cases):
         groups.setdefault(tuple(map(id, case.sources)), []).append(at)
-    grid = combinations(
-        group=groups.values(), methods=[methods], seed=seeds, keep_models=[keep_models]
-    )
+    shared = {"methods": methods, "keep_models": keep_models}
+    grid = [
+        each | shared for each in ParameterGrid({"group": [*groups.values()], "seed": [*seeds]})
+    ]
     table = sweep(_compare_once, cases, grid, resume=resume and not keep_models)
     table["prediction"] = table.prediction.map(np.array)
     return table.sort_values("case", kind="stable", ignore_index=True).drop(columns="case")
@@ -189,13 +213,16 @@ def _compare_once(
     problems = label_targets(cases[group[0]].sources, [cases[at].target for at in group], seed)
     stage_1_seconds = (time.perf_counter() - started) / len(group)
     rows = []
-    for name in methods:  # outermost, so that each method's traced graph is used while it is kept
+    for name in methods:
         method = methods[name] if isinstance(methods, Mapping) else METHODS[name]
         keeps = keep_models and "keep" in inspect.signature(method).parameters
         for at, problem in zip(group, problems, strict=True):
             models: list[keras.Model] = []
             started = time.perf_counter()
-            prediction = method(problem, seed, **({"keep": models.append} if keeps else {}))
+            options = {"keep": models.append} if keeps else {}
+            prediction = unless_diverged(partial(method, problem, seed, **options), name)
+            if prediction is None:
+                prediction = np.full(len(problem.target), np.nan)
             seconds = stage_1_seconds + time.perf_counter() - started
             rows.append(
                 {"case": at, "bearing": problem.target.name, "method": name, "seed": seed}
@@ -210,9 +237,12 @@ def _scores(prediction: np.ndarray, problem: Problem, true_onset_s: float | None
     target, onset_s = problem.target, problem.target_onset_s
     ungated = mse_scores(prediction, target, true_onset_s)
     gated = mse_scores(gate(prediction, target, onset_s), target, true_onset_s)
-    return (
-        gated | {f"{name}_ungated": each for name, each in ungated.items()} | {"onset_s": onset_s}
-    )
+    scores = gated | {f"{name}_ungated": each for name, each in ungated.items()}
+    diverged = not np.isfinite(prediction).all()  # the gate must not hide it
+    return (dict.fromkeys(scores, np.nan) if diverged else scores) | {
+        "onset_s": onset_s,
+        "diverged": diverged,
+    }
 
 
 def with_rank_correlation(table: pd.DataFrame) -> pd.DataFrame:
@@ -235,7 +265,7 @@ def benchmark_onsets(
     others = [name for name in ALL_TARGETS if name not in roles]
     cases = load_cases([*roles, *others], simulated=simulated)
     labels = [roles.get(bearing, "validation") for bearing in (*roles, *others)]
-    return sweep(_detect_once, (cases, labels), combinations(seed=seeds), resume=resume)
+    return sweep(_detect_once, (cases, labels), [{"seed": seed} for seed in seeds], resume=resume)
 
 
 def _detect_once(data: tuple[list[Case], list[str]], seed: int) -> list[Row]:

@@ -1,17 +1,21 @@
-"""Equal tuning for every RUL method: twelve candidates, on the same bearings and seeds."""
+"""Equal tuning for every RUL method: twelve candidates, on the same bearings and seeds.
+
+The TR-CNN's twelve are six settings, each with and without shrinkage. Both variants share the best.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
 
 import pandas as pd
+from sklearn.model_selection import ParameterGrid
 
 from bearing_tf.experiments.rul import METHODS, Case, compare
-from bearing_tf.experiments.sweep import Row, combinations, sweep
+from bearing_tf.experiments.sweep import Row, sweep
 
 CANDIDATES: dict[str, dict[str, list]] = {
     "tr-cnn": {
         "lambda_adaptation": [1.0, 3.0, 10.0],
-        "tempered": [True, False],
+        "shrinkage": [True, False],
         "gain_spread": [0.15, 0.4],
     },
     "cnn": {
@@ -26,13 +30,14 @@ CANDIDATES: dict[str, dict[str, list]] = {
 
 def tune(cases: Sequence[Case], seeds: Iterable[int], *, resume: bool = False) -> pd.DataFrame:
     """Score every candidate. `best_candidates` of this table are the methods' defaults."""
-    return sweep(_tune_once, cases, combinations(method=CANDIDATES, seed=seeds), resume=resume)
+    grid = ParameterGrid({"method": [*CANDIDATES], "seed": [*seeds]})
+    return sweep(_tune_once, cases, grid, resume=resume)
 
 
 def best_candidates(table: pd.DataFrame) -> dict[str, str]:
-    """Each method's settings with the lowest mean, over bearings, of the MSE."""
+    """Each method's settings with the lowest mean, over bearings, of the MSE. None may diverge."""
     errors = table.pivot_table("mse_degradation", ["method", "settings"], "bearing")
-    return dict(errors.mean(axis=1).groupby("method").idxmin().tolist())
+    return dict(errors.mean(axis=1, skipna=False).groupby("method").idxmin().tolist())
 
 
 def chosen_inside_folds(table: pd.DataFrame) -> pd.DataFrame:
@@ -47,7 +52,7 @@ def chosen_inside_folds(table: pd.DataFrame) -> pd.DataFrame:
 def _tune_once(cases: Sequence[Case], method: str, seed: int) -> list[Row]:
     candidates = {
         str(settings): partial(METHODS[method], **settings)
-        for settings in combinations(**dict(sorted(CANDIDATES[method].items())))
+        for settings in ParameterGrid(CANDIDATES[method])
     }
     table = compare(cases, candidates, [seed])
     table = table.assign(settings=table.method, method=method)

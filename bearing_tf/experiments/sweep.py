@@ -1,11 +1,11 @@
 """Repeat a task over a grid through joblib, and keep what has finished."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +14,25 @@ import keras
 import pandas as pd
 from tqdm import tqdm
 
+from bearing_tf.fitting import DivergenceError
+from bearing_tf.runtime import describe_device
 from bearing_tf.storage import atomic_path, cache_folder
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 _COMPUTING_PARTS = ("signals", "datasets", "layers", "rul", "diagnosis", "experiments")
 
 
-def combinations(**choices: Iterable) -> list[Row]:
-    """A grid of every combination; the last keyword changes fastest.
-
-    Args:
-        choices: The values of each setting.
-
-    Example:
-        >>> combinations(seed=[0, 1], shots=[3])
-        [{'seed': 0, 'shots': 3}, {'seed': 1, 'shots': 3}]
-    """
-    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+def unless_diverged[Result](train: Callable[[], Result], method: str) -> Result | None:
+    """What `train()` returns; or `None`, with a warning, so that a comparison can keep its row."""
+    try:
+        return train()
+    except DivergenceError as error:
+        warnings.warn(f"{method}: {error}", stacklevel=2)
+        return None
 
 
 def sweep(
-    task: Callable[..., list[Row]], data: Any, grid: Sequence[Row], *, resume: bool = False
+    task: Callable[..., list[Row]], data: Any, grid: Iterable[Row], *, resume: bool = False
 ) -> pd.DataFrame:
     """Stack the rows of `task(data, **settings)` for each settings of the grid, in its order.
 
@@ -43,15 +41,19 @@ def sweep(
     Args:
         task: Returns rows of plain values. A NaN is a result like any other, and is kept.
         data: What all tasks share.
-        grid: The settings of each task.
+        grid: The settings of each task, such as scikit-learn's `ParameterGrid`.
         resume: Keep each finished task, and reuse it while the data, its settings, this library's
-            code and the versions beneath are the same. Nothing is kept of a task that involves a
-            function of your own, since we could not tell when it changes.
+            code, the versions beneath, the device and the precision are the same. Nothing is kept of
+            a task that involves a function of your own, since we could not tell when it changes.
 
     Example:
-        >>> sweep(lambda data, seed: [{"sum": data + seed}], 10, combinations(seed=[0, 1]))["sum"].tolist()
+        >>> from sklearn.model_selection import ParameterGrid
+        >>> from bearing_tf.experiments.sweep import sweep
+        >>> grid = ParameterGrid({"seed": [0, 1]})
+        >>> sweep(lambda data, seed: [{"sum": data + seed}], 10, grid)["sum"].tolist()
         [10, 11]
     """
+    grid = list(grid)
     paths = _paths(task, data, grid) if resume else [None] * len(grid)
     results = {at: json.loads(p.read_text()) for at, p in enumerate(paths) if p and p.exists()}
     pending = [at for at in range(len(grid)) if at not in results]
@@ -73,7 +75,8 @@ def _numbered(at: int, task: Callable, data: Any, settings: Row) -> tuple[int, l
 
 
 def _paths(task: Callable, data: Any, grid: Sequence[Row]) -> list[Path | None]:
-    shared = (_code_stamp(), joblib.hash(data, coerce_mmap=True))
+    arithmetic = describe_device(), keras.config.dtype_policy().name
+    shared = (_code_stamp(), arithmetic, joblib.hash(data, coerce_mmap=True))
 
     def path(settings: Row) -> Path | None:
         try:
@@ -97,7 +100,7 @@ def _own_function(value: Any) -> str:
 def _code_stamp() -> str:
     package = Path(__file__).parents[1]
     files = sorted(file for part in _COMPUTING_PARTS for file in (package / part).rglob("*.py"))
-    files.append(package / "fitting.py")
-    libraries = ("keras", "numpy", "scipy", "scikit-learn")
-    versions = [keras.backend.backend(), *map(metadata.version, libraries)]
+    files += sorted(package.glob("*.py"))
+    libraries = (keras.backend.backend(), "keras", "numpy", "scipy", "scikit-learn")
+    versions = list(map(metadata.version, libraries))
     return joblib.hash((versions, [file.read_bytes() for file in files]))

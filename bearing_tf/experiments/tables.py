@@ -1,16 +1,17 @@
 """How each table in `bearing_tf.results` is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
+from sklearn.model_selection import ParameterGrid
 
 from bearing_tf.datasets import load_cwru
 from bearing_tf.diagnosis.classifier import MODELS
 from bearing_tf.experiments import (
     challenge,
     diagnosis,
+    envelope_scores,
     judge_cases,
-    judge_scores,
     leakage,
     load_pairs,
     monitoring,
@@ -18,10 +19,14 @@ from bearing_tf.experiments import (
     rul,
     rul_tuning,
 )
-from bearing_tf.experiments.sweep import combinations, sweep
+from bearing_tf.experiments.sweep import sweep
 from bearing_tf.results import load_results
 
 SEEDS = range(5)
+
+
+def _grid(**choices: Iterable) -> ParameterGrid:
+    return ParameterGrid({name: list(values) for name, values in choices.items()})
 
 
 def _onsets() -> pd.DataFrame:
@@ -29,7 +34,7 @@ def _onsets() -> pd.DataFrame:
 
 
 def _rul() -> pd.DataFrame:
-    methods = (*rul.MAIN_METHODS, "tempered-rank", "no-tempering", "no-mmd")
+    methods = (*rul.MAIN_METHODS, "tr-cnn-shrinkage", "rank-shrinkage", "no-mmd")
     ablations = [name for name in rul.ABLATIONS if name not in methods]
     tables = [
         rul.compare(rul.load_cases(rul.ALL_TARGETS), methods, SEEDS, resume=True),
@@ -42,7 +47,8 @@ def _rul() -> pd.DataFrame:
 
 def _rul_paper_schedule() -> pd.DataFrame:
     cases = rul.load_cases(rul.TARGETS.values())
-    tables = [rul.compare(cases, [rung], SEEDS, resume=True) for rung in rul.LADDER]
+    steps = [name for name in rul.SCHEDULE_STEPS if name != "tr-cnn"]  # which is in the table `rul`
+    tables = [rul.compare(cases, [step], SEEDS, resume=True) for step in steps]
     return pd.concat(tables).drop(columns="prediction")
 
 
@@ -51,7 +57,7 @@ def _rul_tuning() -> pd.DataFrame:
     return rul_tuning.tune(rul.load_cases(targets), [0], resume=True)
 
 
-def _transfers(*grids: list[dict], task: Callable = diagnosis.transfer) -> pd.DataFrame:
+def _transfers(*grids: ParameterGrid, task: Callable = diagnosis.transfer) -> pd.DataFrame:
     grid = [settings for each in grids for settings in each]
     return sweep(task, diagnosis.load_domains(), grid, resume=True)
 
@@ -66,67 +72,63 @@ def _diagnosis_tuning() -> pd.DataFrame:
         "seed": [0, 1],
     }
     candidates = {"learning_rate": [0.003, 0.01, 0.03]}
-    return _transfers(
-        combinations(model=MODELS, front_end=["spectrum", "raw"], **pair, **candidates)
-    )
+    return _transfers(_grid(model=MODELS, front_end=["spectrum", "raw"], **pair, **candidates))
 
 
 def _diagnosis_models() -> pd.DataFrame:
     return _transfers(
-        combinations(front_end=["spectrum", "raw"], shots=[1, 3, 10], model=MODELS, seed=SEEDS),
-        combinations(front_end=["raw"], shifts=[False], model=MODELS, seed=SEEDS),
+        _grid(front_end=["spectrum", "raw"], shots=[1, 3, 10], model=MODELS, seed=SEEDS),
+        _grid(front_end=["raw"], shifts=[False], model=MODELS, seed=SEEDS),
     )
 
 
 def _diagnosis_lambdas() -> pd.DataFrame:
     pairs = load_results("paper-lambdas")[["lambda_1", "lambda_2"]].to_numpy().tolist()
-    return _transfers(combinations(front_end=["raw"], shifts=[False], lam=pairs, seed=SEEDS))
+    return _transfers(_grid(front_end=["raw"], shifts=[False], lam=pairs, seed=SEEDS))
 
 
 def _diagnosis_curves() -> pd.DataFrame:
-    grid = combinations(front_end=["raw"], shifts=[False], model=MODELS, seed=SEEDS)
+    grid = _grid(front_end=["raw"], shifts=[False], model=MODELS, seed=SEEDS)
     return _transfers(grid, task=diagnosis.learning_curve)
 
 
 def _load_pairs() -> pd.DataFrame:
-    return _transfers(combinations(source=range(4), seed=SEEDS), task=load_pairs.from_one_load)
+    return _transfers(_grid(source=range(4), seed=SEEDS), task=load_pairs.from_one_load)
 
 
 def _noise() -> pd.DataFrame:
-    grid = combinations(snr_db=[-4, -2, 0, 4, 10], seed=SEEDS)
+    grid = _grid(snr_db=[-4, -2, 0, 4, 10], seed=SEEDS)
     return sweep(diagnosis.under_noise, load_cwru(loads_hp=[1, 2, 3]), grid, resume=True)
 
 
 def _leakage() -> pd.DataFrame:
-    grid = combinations(rung=leakage.RUNGS, seed=SEEDS)
-    return sweep(leakage.climb, load_cwru(), grid, resume=True)
+    grid = _grid(split=leakage.SPLITS, seed=SEEDS)
+    return sweep(leakage.score_split, load_cwru(), grid, resume=True)
 
 
 def _monitor() -> pd.DataFrame:
-    grid = combinations(held_out=[[bearing] for bearing in monitoring.BEARINGS], seed=SEEDS)
+    grid = _grid(held_out=[[bearing] for bearing in monitoring.BEARINGS], seed=SEEDS)
     return sweep(monitoring.hold_out, monitoring.load_lives(), grid, resume=True)
 
 
 def _monitor_cases() -> pd.DataFrame:
-    grid = combinations(held_out=[list(rul.TARGETS.values())], trained_on=[rul.SOURCES], seed=SEEDS)
+    grid = _grid(held_out=[list(rul.TARGETS.values())], trained_on=[rul.SOURCES], seed=SEEDS)
     return sweep(monitoring.hold_out, monitoring.load_lives(), grid, resume=True)
 
 
 def _challenge() -> pd.DataFrame:
-    return sweep(
-        challenge.answer, challenge.load_challenge(), combinations(seed=SEEDS), resume=True
-    )
+    return sweep(challenge.answer, challenge.load_challenge(), _grid(seed=SEEDS), resume=True)
 
 
 def _envelope() -> pd.DataFrame:
     rigs = judge_cases.load_rigs()
-    data = rigs, judge_cases.simulated_cases(), judge_scores.scored_cases(rigs)
-    return sweep(judge_scores.leave_rigs_out, data, combinations(seed=SEEDS), resume=True)
+    data = rigs, judge_cases.simulated_cases(), envelope_scores.scored_cases(rigs)
+    return sweep(envelope_scores.leave_rigs_out, data, _grid(seed=SEEDS), resume=True)
 
 
 def _rig_pairs() -> pd.DataFrame:
     windows = rig_transfer.cut_rigs(judge_cases.load_rigs())
-    grid = combinations(front_end=windows, source=windows["spectrum"], seed=SEEDS)
+    grid = _grid(front_end=windows, source=windows["spectrum"], seed=SEEDS)
     return sweep(rig_transfer.from_one_rig, windows, grid, resume=True)
 
 

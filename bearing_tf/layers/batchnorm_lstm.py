@@ -1,5 +1,6 @@
 """An LSTM with batch normalisation inside its recurrence (doi:10.3233/JIFS-210503, eqs. 17-20)."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -35,6 +36,8 @@ class BatchNormLSTM(keras.layers.Layer):
         kernel_regularizer, recurrent_regularizer: For W and U.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.layers import BatchNormLSTM
         >>> BatchNormLSTM(16)(np.ones((2, 8, 3))).shape[1]
         16
     """
@@ -76,40 +79,32 @@ class BatchNormLSTM(keras.layers.Layer):
         self.recurrent_regularizer = regularizers.get(recurrent_regularizer)
 
     def build(self, sequences_shape: tuple, initial_state_shape: Any = None) -> None:
-        input_shape = sequences_shape
-        if len(input_shape) != 3 or not 0 < (input_shape[1] or 0) <= MAX_STEPS:
+        if len(sequences_shape) != 3 or not 0 < (sequences_shape[1] or 0) <= MAX_STEPS:
             raise ValueError(
                 f"Input must be (batch, steps, features) with a fixed number of steps, at most "
-                f"{MAX_STEPS}, but is {input_shape}. Put more samples in each step."
+                f"{MAX_STEPS}, but is {sequences_shape}. Put more samples in each step."
             )
-        _, steps, features = input_shape
+        _, steps, features = sequences_shape
         gates = 4 * self.units  # input, forget, candidate and output, in Keras's order
         self.input_spec = keras.InputSpec(shape=(None, steps, features))
 
-        def weight(name: str, shape: tuple, initializer: Any, **options: Any) -> keras.Variable:
-            return self.add_weight(name=name, shape=shape, initializer=initializer, **options)
+        def weight(name: str, shape: tuple, start: Any, penalty: Any = None) -> keras.Variable:
+            return self.add_weight(shape, start, regularizer=penalty, name=name)
 
         def remember_at_first(shape: tuple, dtype: str) -> Tensor:
             return ops.repeat(ops.cast(ops.array([0, 1, 0, 0]), dtype), self.units)
 
-        self.kernel = weight(
-            "kernel",
-            (features, gates),
-            self.kernel_initializer,
-            regularizer=self.kernel_regularizer,
-        )
+        w, u = (features, gates), (self.units, gates)  # the shapes of W and U
+        self.kernel = weight("kernel", w, self.kernel_initializer, self.kernel_regularizer)
         self.recurrent_kernel = weight(
-            "recurrent_kernel",
-            (self.units, gates),
-            self.recurrent_initializer,
-            regularizer=self.recurrent_regularizer,
+            "recurrent_kernel", u, self.recurrent_initializer, self.recurrent_regularizer
         )
         self.beta = weight("beta", (gates,), remember_at_first)
         if self.normalize:
             self.gamma = weight("gamma", (gates,), "ones")
-            stored = {"trainable": False, "autocast": False}
-            self.moving_mean = weight("moving_mean", (steps, gates), "zeros", **stored)
-            self.moving_variance = weight("moving_variance", (steps, gates), "ones", **stored)
+            stored = partial(self.add_weight, (steps, gates), trainable=False, autocast=False)
+            self.moving_mean = stored(initializer="zeros", name="moving_mean")
+            self.moving_variance = stored(initializer="ones", name="moving_variance")
 
     def call(
         self,
@@ -123,9 +118,8 @@ class BatchNormLSTM(keras.layers.Layer):
                 "BatchNormLSTM takes no mask or state: they would enter its statistics."
             )
         learning = self.normalize and training and self.trainable and not self.freeze_statistics
-        several = ops.cast(
-            ops.shape(sequences)[0] > 1, self.variable_dtype
-        )  # one example has no variance
+        # One example has no variance, so it is normalised by the stored statistics.
+        several = ops.cast(ops.shape(sequences)[0] > 1, self.variable_dtype)
         driven = ops.unstack(ops.matmul(sequences, self.kernel), axis=1)
         h = c = ops.zeros_like(driven[0][:, : self.units])
         states, means, variances = [], [], []

@@ -17,6 +17,8 @@ class ElasticNet(keras.Regularizer):
             with 1, the penalty wipes a network out.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.layers import ElasticNet
         >>> round(float(ElasticNet(0.5, scale=1)(np.float32([3, -4]))), 2)
         6.6
     """
@@ -43,6 +45,8 @@ def two_lambda_elastic_net(lambda_1: float, lambda_2: float, *, scale: float) ->
         scale: As for `ElasticNet`.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.layers import two_lambda_elastic_net
         >>> float(two_lambda_elastic_net(1, 2, scale=1)(np.float32([3])))
         12.0
     """

@@ -1,6 +1,6 @@
 """Maximum mean discrepancy: how far apart two batches of features are (Li et al. 2022, eq. 6)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -8,31 +8,11 @@ from keras import ops
 
 from bearing_tf.fitting import Tensor
 
+KERNELS = ("gaussian", "linear")
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
 
-def _linear(points: Tensor, widths: Sequence[float], scale: float | None) -> Tensor:
-    """All dot products. A GPU multiplies with only 11 bits (TF32), so whole numbers that fit in
-    those are multiplied apart from the small remainders."""
-    unit = ops.stop_gradient(ops.max(ops.abs(points))) / 1024 + 1e-15
-    whole = ops.stop_gradient(ops.round(points / unit))
-    rest = points / unit - whole
-    mixed = ops.matmul(whole + rest / 2, ops.transpose(rest))
-    return (ops.matmul(whole, ops.transpose(whole)) + mixed + ops.transpose(mixed)) * unit**2
-
-
-def _gaussian(points: Tensor, widths: Sequence[float], scale: float | None) -> Tensor:
-    products = _linear(points, widths, scale)
-    norms = ops.diagonal(products)
-    distances = ops.relu(norms[:, None] + norms[None, :] - 2 * products)  # squared
-    # The gradient flows through the scale too, so shrinking all features gains a network nothing.
-    distances /= ops.mean(distances) + 1e-12 if scale is None else scale
-    return sum(ops.exp(-distances / width) for width in widths) / len(widths)
-
-
-KERNELS: dict[str, Callable[..., Tensor]] = {"gaussian": _gaussian, "linear": _linear}
-
-
+@keras.saving.register_keras_serializable("bearing_tf")
 def mmd(
     source: Tensor,
     target: Tensor,
@@ -58,27 +38,32 @@ def mmd(
         A float32 scalar, whatever the precision of the inputs.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.layers import mmd
         >>> round(float(mmd(np.zeros((5, 2)), np.ones((3, 2)), kernel="linear")), 4)
         2.0
     """
     _check(kernel, widths, scale)
-    source, target = _as_rows(source), _as_rows(target)
-    points = ops.concatenate([source, target])
-    # Moving all points changes nothing, and near the origin float32 loses less.
-    points -= ops.stop_gradient(points[:1])
-    signs = ops.concatenate([_shares(source), -_shares(target)])
-    similarity = KERNELS[kernel](points, widths, scale)
-    return ops.relu(ops.sum(signs[:, None] * similarity * signs[None, :]))
+    n = ops.shape(source)[0]
+    points = ops.concatenate([_as_rows(source), _as_rows(target)])
+    # Centring changes no distance. It keeps the products below small, and so keeps them accurate on
+    # a GPU, which multiplies with 11 bits (TF32).
+    points -= ops.mean(points, axis=0)
+    if kernel == "linear":
+        return ops.sum(ops.square(ops.mean(points[:n], axis=0) - ops.mean(points[n:], axis=0)))
+
+    products = ops.matmul(points, ops.transpose(points))
+    norms = ops.diagonal(products)
+    distances = ops.relu(norms[:, None] + norms[None, :] - 2 * products)  # |x - y|²
+    # The gradient flows through the scale too, so shrinking all features gains a network nothing.
+    distances /= ops.mean(distances) + 1e-12 if scale is None else scale
+    k: Tensor = sum(ops.exp(-distances / width) for width in widths) / len(widths)
+    return ops.relu(ops.mean(k[:n, :n]) + ops.mean(k[n:, n:]) - 2 * ops.mean(k[:n, n:]))
 
 
 def _as_rows(batch: Tensor) -> Tensor:
     batch = ops.cast(ops.convert_to_tensor(batch), "float32")
     return batch if len(batch.shape) == 2 else ops.reshape(batch, (ops.shape(batch)[0], -1))
-
-
-def _shares(rows: Tensor) -> Tensor:
-    ones = ops.ones_like(rows[:, 0])
-    return ones / ops.sum(ones)
 
 
 def _check(kernel: str, widths: Sequence[float], scale: float | None) -> None:
@@ -92,14 +77,15 @@ def _check(kernel: str, widths: Sequence[float], scale: float | None) -> None:
 class MMD(keras.layers.Layer):
     """Adds `weight` × `mmd(source, target)` to a model's loss, and passes the source through.
 
-    Call it on `[source_features, target_features]`. Called with the two as separate arguments, as
-    `DomainAdaptation` does, it returns that loss instead.
+    Call it on the list `[source_features, target_features]`. For the number itself, call `mmd`.
 
     Args:
         weight: λ2 of eq. 12.
         kernel, widths, scale: As for `mmd`.
 
     Example:
+        >>> import keras
+        >>> from bearing_tf.layers import MMD
         >>> source, target = keras.Input((3,)), keras.Input((3,))
         >>> MMD(weight=2.0)([source, target]).shape
         (None, 3)
@@ -119,25 +105,19 @@ class MMD(keras.layers.Layer):
         if not weight >= 0:
             raise ValueError(f"weight must be at least 0, but is {weight}.")
         self.weight = weight
-        self.kernel = kernel
-        self.widths = tuple(widths)
-        self.scale = scale
+        self.options = {"kernel": kernel, "widths": tuple(widths), "scale": scale}
 
-    def call(self, inputs: Any, target: Tensor = None) -> Tensor:
-        source, other = inputs if target is None else (inputs, target)
-        distance = mmd(source, other, kernel=self.kernel, widths=self.widths, scale=self.scale)
-        if target is not None:
-            return self.weight * distance
-        self.add_loss(self.weight * distance)
+    def penalty(self, source: Tensor, target: Tensor) -> Tensor:
+        """What the layer adds to the loss."""
+        return self.weight * mmd(source, target, **self.options)
+
+    def call(self, inputs: Sequence[Tensor]) -> Tensor:
+        source, target = inputs
+        self.add_loss(self.penalty(source, target))
         return source
 
     def compute_output_shape(self, input_shape: Sequence[tuple]) -> tuple:
         return input_shape[0]
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {
-            "weight": self.weight,
-            "kernel": self.kernel,
-            "widths": self.widths,
-            "scale": self.scale,
-        }
+        return super().get_config() | {"weight": self.weight, **self.options}

@@ -25,6 +25,8 @@ def plot_confusion(
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.plots import plot_confusion
         >>> ax = plot_confusion(np.array([0, 1]), np.array([0, 0]), ["healthy", "inner"])
     """
     ax = axes_or_new(ax, 5)
@@ -57,6 +59,11 @@ def plot_classes(points: np.ndarray, labels: np.ndarray, ax: Axes | None = None)
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows
+        >>> from bearing_tf.plots import plot_classes
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
         >>> ax = plot_classes(windows.samples[:, :2], windows.labels)
     """
     ax = axes_or_new(ax, 5)

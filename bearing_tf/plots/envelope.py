@@ -17,11 +17,17 @@ def plot_diagnosis(recording: Recording, diagnosis: Diagnosis, axes: list) -> li
         axes: Three of them.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import diagnose
+        >>> from bearing_tf.plots import panels, plot_diagnosis
+        >>> recording = make_recording("outer", duration_s=2)
         >>> axes = plot_diagnosis(recording, diagnose(recording), panels(1, 3))
     """
     assert recording.shaft_rpm
     shaft_hz, rate_hz, band = recording.shaft_rpm / 60, recording.sample_rate_hz, diagnosis.band
-    plot_signal(recording.signal[: int(4 * rate_hz / shaft_hz)], rate_hz, "Four turns", axes[0])
+    plot_signal(
+        recording.signal[: int(4 * rate_hz / shaft_hz)], rate_hz, "Four revolutions", axes[0]
+    )
     axes[0].set_ylabel(recording.unit or "the file's unit")
 
     levels = 10 / np.log(10) * band_levels(recording.signal[None, :1_000_000, None], 200).ravel()

@@ -25,6 +25,10 @@ def plot_monitor(
 
     Example:
         >>> import pandas as pd
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.plots import plot_monitor
+        >>> from bearing_tf.rul.monitor import Monitor
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> axes = plot_monitor(pd.DataFrame(map(Monitor(25_600, 10).update, run.snapshots)))
     """
     level, states, life = axes = axes or panels(3, 1, height=2.1)

@@ -16,6 +16,8 @@ def plot_network(network: Any, ax: Axes | None = None) -> Axes:
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.plots import plot_network
+        >>> from bearing_tf.rul import build_network
         >>> ax = plot_network(build_network((64, 2), {"front_end": "spectrum"}))
     """
     ax = axes_or_new(ax, 2.8)
@@ -55,6 +57,7 @@ def plot_neuron(ax: Axes | None = None) -> Axes:
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.plots import plot_neuron
         >>> ax = plot_neuron()
     """
     ax = axes_or_new(ax, 1.9)
@@ -77,6 +80,7 @@ def plot_lstm_cell(ax: Axes | None = None) -> Axes:
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.plots import plot_lstm_cell
         >>> ax = plot_lstm_cell()
     """
     ax = axes_or_new(ax, 3.8)

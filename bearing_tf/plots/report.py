@@ -1,4 +1,4 @@
-"""One self-contained HTML page for a round of measurements: a summary, then each one's grounds."""
+"""One self-contained HTML page for a round of measurements: a summary, then each one's evidence."""
 
 import base64
 import io
@@ -70,13 +70,13 @@ def report_page(items: Sequence[Item]) -> str:
             f'<td data-head="{head}">{cell}</td>' for head, cell in zip(heads, cells, strict=True)
         )
         rows.append(f"<tr>{''.join(labelled)}</tr>")
-        facts = " ".join(filter(None, [f"File: {row['file']}.", assumed, _odds(row)]))
+        details = " ".join(filter(None, [f"File: {row['file']}.", assumed, _odds(row)]))
         source = "data:image/png;base64," + base64.b64encode(picture).decode()
         image = f'<img alt="Envelope spectrum, waveform and spectrum" src="{source}">'
         sections.append(
             f'<section id="r{at}"><div><h2>{escape(machine)}{f", {channel}" if channel else ""}</h2>'
             f"<p>{_badge(row)} {probability}</p><p>{escape(row['reason'])}</p>"
-            f'<p class="facts">{escape(facts)}</p></div>{image if picture else ""}</section>'
+            f'<p class="details">{escape(details)}</p></div>{image if picture else ""}</section>'
         )
     assumptions = {item.assumed for item in items} - {""}
     template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))

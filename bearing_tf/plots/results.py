@@ -18,6 +18,7 @@ def plot_losses(history: Mapping[str, Sequence[float]], ax: Axes | None = None) 
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.plots import plot_losses
         >>> ax = plot_losses({"loss": [1.0, 0.5, 0.2]})
     """
     ax = axes_or_new(ax)
@@ -48,12 +49,15 @@ def plot_scores(
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.plots import plot_scores
+        >>> from bearing_tf.results import load_results
         >>> ax = plot_scores(load_results("noise"), "accuracy", "accuracy (0 to 1)")
     """
     ax = axes_or_new(ax)
     for name, values in table.groupby(by, sort=False)[score]:
-        ax.barh(str(name), values.median(), color=colour(str(name)), alpha=0.7)
-        ax.plot(values, [str(name)] * len(values), ".", color="black", markersize=4)
+        lost = f" ({values.isna().sum()} of {len(values)} diverged)" if values.hasnans else ""
+        ax.barh(f"{name}{lost}", np.nan_to_num(values.median()), color=colour(str(name)), alpha=0.7)
+        ax.plot(values, [f"{name}{lost}"] * len(values), ".", color="black", markersize=4)
     ax.yaxis.set_inverted(True)
     ax.set(xlabel=label, title=title)
     return ax
@@ -79,6 +83,8 @@ def plot_sweep(
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.plots import plot_sweep
+        >>> from bearing_tf.results import load_results
         >>> ax = plot_sweep(load_results("noise"), "snr_db", "signal-to-noise ratio (dB)")
     """
     ax = axes_or_new(ax)

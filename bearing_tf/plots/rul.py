@@ -28,6 +28,10 @@ def plot_rul(
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.plots import plot_rul
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> ax = plot_rul(run, 900, {"constant": np.full(120, 0.5)}, zoom=True)
     """
     ax = axes_or_new(ax)
@@ -63,6 +67,8 @@ def plot_features(
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.plots import plot_features
         >>> ax = plot_features(np.eye(3), -np.eye(3))
     """
     ax = axes_or_new(ax)

@@ -21,6 +21,9 @@ def plot_signal(
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.plots import plot_signal
+        >>> recording = make_recording("outer", duration_s=2)
         >>> ax = plot_signal(recording.signal[:1000], 25_600)
     """
     ax = axes_or_new(ax)
@@ -38,6 +41,9 @@ def plot_life(run: Run, channel: int = 0, ax: Axes | None = None) -> Axes:
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.plots import plot_life
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> ax = plot_life(run)
     """
     ax = axes_or_new(ax)
@@ -56,6 +62,9 @@ def plot_rms(run: Run, onset_s: float | None = None, ax: Axes | None = None) -> 
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.plots import plot_rms
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> ax = plot_rms(run, onset_s=900)
     """
     ax = axes_or_new(ax)
@@ -77,6 +86,9 @@ def plot_levels(run: Run, channel: int = 0, ax: Axes | None = None) -> Axes:
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.plots import plot_levels
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> ax = plot_levels(run)
     """
     ax = axes_or_new(ax)
@@ -107,6 +119,10 @@ def plot_envelope(
         ax: Where to draw; by default a new figure.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.plots import plot_envelope
+        >>> from bearing_tf.signals import envelope_spectrum
+        >>> recording = make_recording("outer", duration_s=2)
         >>> hertz, amplitude = envelope_spectrum(recording.signal, 25_600, (2000, 4000))
         >>> ax = plot_envelope(hertz / 30, amplitude, {"outer": 5.61})
     """

@@ -13,7 +13,7 @@ _NAMES = {
     RED: ("tr-cnn", "elastic-net-lstm", "degrading", "outer"),
     BLUE: ("cnn", "lstm", "source", "healthy"),
     ORANGE: ("hi", "gru", "rank", "target", "watch", "three-sigma"),
-    GREEN: ("svr", "monitor", "bi-lstm", "no-tempering", "inner"),
+    GREEN: ("svr", "monitor", "bi-lstm", "tr-cnn-shrinkage", "inner"),
     PURPLE: ("clock", "plain-features", "ball"),
     WINE: ("bn-lstm",),
     SKY: ("no-mmd", "learning"),
@@ -22,7 +22,16 @@ _NAMES = {
 
 
 def colour(name: str) -> str:
-    """The colour of a method, domain, fault or state, the same in every figure."""
+    """The colour of a method, domain, fault or state, the same in every figure.
+
+    Args:
+        name: Such as `tr-cnn`, `source` or `outer`.
+
+    Example:
+        >>> from bearing_tf.plots import colour
+        >>> colour("source")
+        '#0072B2'
+    """
     return next((shade for shade, names in _NAMES.items() if name in names), GREY)
 
 
@@ -30,6 +39,7 @@ def use_style() -> None:
     """Set Matplotlib's defaults for this process.
 
     Example:
+        >>> from bearing_tf.plots import use_style
         >>> use_style()
     """
     plt.rcParams.update(
@@ -54,6 +64,7 @@ def panels(rows: int = 1, columns: int = 2, height: float = 3.2, **options: Any)
         options: Go to Matplotlib's `subplots`.
 
     Example:
+        >>> from bearing_tf.plots import panels
         >>> len(panels(2, 2))
         4
     """

@@ -18,6 +18,7 @@ def load_results(name: str) -> pd.DataFrame:
         name: Such as `rul`; a wrong one is answered with the list.
 
     Example:
+        >>> from bearing_tf.results import load_results
         >>> load_results("onsets").bearing.nunique()
         17
     """
@@ -39,15 +40,21 @@ def summarise(
         digits: After the decimal point.
 
     Example:
+        >>> from bearing_tf.results import load_results, summarise
         >>> summarise(load_results("onsets"), "bearing", ["table_onset_s"], 0).loc["1_2"].item()
         '8250'
     """
+
+    table = table.reset_index(drop=True)
 
     def spread(values: pd.Series) -> str:
         text = f"{values.median():.{digits}f}"
         if values.nunique() > 1:
             text += f" ({values.min():.{digits}f} to {values.max():.{digits}f})"
-        return text + (f", {values.isna().sum()} without a result" if values.hasnans else "")
+        diverged = "diverged" in table and table.diverged[values.index[values.isna()]].all()
+        lost = "diverged" if diverged else "gave no result"
+        missing = f"{values.isna().sum()} of {len(values)} {lost}"
+        return missing if values.isna().all() else f"{text}; {missing}" if values.hasnans else text
 
     return table.groupby(by, sort=False)[list(columns)].agg(spread)
 
@@ -70,21 +77,36 @@ def paired_difference(
         over: What is paired, such as `["source", "target"]` for loads or rigs.
 
     Returns:
-        `difference`, its interval from `low` to `high`, and the number of `pairs`.
+        `difference`, its interval from `low` to `high`, and the number of `pairs`. `runs` is how
+        many runs of the two methods the interval rests on, and `diverged` how many gave no score.
+        The interval is NaN if those leave fewer than two pairs.
 
     Example:
+        >>> from bearing_tf.results import load_results, paired_difference
         >>> bool(paired_difference(load_results("rul"), "tr-cnn", "constant").high < 0)
         True
     """
     import scipy.stats
 
-    medians = table.pivot_table(score, over, "method", "median")
-    pairs = medians.reindex(columns=[first, second]).dropna()
-    if len(pairs) < 2:
+    keys = [over] if isinstance(over, str) else list(over)
+    runs = table[table.method.isin([first, second])]
+    medians = runs.groupby([*keys, "method"])[score].median().unstack()
+    if (shared := runs.groupby(keys).method.nunique().eq(len({first, second})).sum()) < 2:
         raise ValueError(
-            f"An interval needs {first!r} and {second!r} to have a score on at least two of "
-            f"{over!r}, but they share {len(pairs)}."
+            f"An interval needs {first!r} and {second!r} to be run on at least two of {over!r}, "
+            f"but they share {shared}."
         )
-    low, high = scipy.stats.ttest_rel(pairs[first], pairs[second]).confidence_interval()
-    difference = (pairs[first] - pairs[second]).mean()
-    return pd.Series({"difference": difference, "low": low, "high": high, "pairs": len(pairs)})
+    pairs = medians.dropna()
+    low = high = float("nan")
+    if len(pairs) > 1:
+        low, high = scipy.stats.ttest_rel(pairs[first], pairs[second]).confidence_interval()
+    return pd.Series(
+        {
+            "difference": (pairs[first] - pairs[second]).mean(),
+            "low": low,
+            "high": high,
+            "pairs": len(pairs),
+            "runs": runs.groupby(keys)[score].count()[pairs.index].sum(),
+            "diverged": runs[score].isna().sum(),
+        }
+    )

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bearing_tf.signals import Run
+from bearing_tf.signals.copies import shares_snapshots
+from bearing_tf.signals.data import check_alike
 
 
 def relative_rul(run: Run, onset_s: float | None) -> np.ndarray:
@@ -16,6 +18,9 @@ def relative_rul(run: Run, onset_s: float | None) -> np.ndarray:
         onset_s: T_s, the time of its last healthy snapshot in seconds.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul import relative_rul
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> relative_rul(run, 1170)[-3:].tolist()
         [1.0, 0.5, 0.0]
     """
@@ -28,7 +33,18 @@ def relative_rul(run: Run, onset_s: float | None) -> np.ndarray:
 
 
 def degrading(run: Run, onset_s: float | None) -> np.ndarray:
-    """Which snapshots come after the onset."""
+    """Which snapshots come after the onset.
+
+    Args:
+        run: The run. The result has shape `(snapshots,)`.
+        onset_s: The time of its last healthy snapshot; `None` if it never degrades.
+
+    Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul import degrading
+        >>> int(degrading(make_run(snapshots=120, onset_s=900), 900).sum())
+        29
+    """
     return run.times_s > (np.inf if onset_s is None else onset_s)
 
 
@@ -41,6 +57,10 @@ def gate(prediction: np.ndarray, run: Run, onset_s: float | None) -> np.ndarray:
         onset_s: In seconds; `None` if there is none.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul import gate
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> gate(np.zeros(120), run, 1170)[-3:].tolist()
         [1.0, 0.0, 0.0]
     """
@@ -57,30 +77,6 @@ def balanced_shares(stages: Sequence[np.ndarray]) -> np.ndarray:
     return np.concatenate([share / share.sum() for share in shares]) / len(stages)
 
 
-def check_alike(runs: Sequence[Run]) -> None:
-    """Refuse runs whose spectra would not line up, band for band and channel for channel."""
-    if not runs:
-        raise ValueError("At least one run is needed.")
-    for run in runs:
-        check_input(run, input_facts(runs[0]))
-
-
-def input_facts(run: Run) -> dict[str, float]:
-    """What another run must share with this one to go through the same model."""
-    _, samples, channels = run.snapshots.shape
-    return {"sample_rate_hz": float(run.sample_rate_hz), "samples": samples, "channels": channels}
-
-
-def check_input(run: Run, facts: dict[str, float]) -> None:
-    """Refuse a run that was recorded otherwise than a model's training runs."""
-    for name, value in input_facts(run).items():
-        if value != facts[name]:
-            raise ValueError(
-                f"{run.name} has {name} = {value}, but the training runs have {facts[name]}; "
-                "resample or cut it to match."
-            )
-
-
 @dataclass(frozen=True)
 class Problem:
     """Source runs and a target run, each with the onset that stage 1 found (or `None`).
@@ -94,7 +90,12 @@ class Problem:
         target_onset_s: The same for it.
 
     Example:
-        >>> [each.shape for each in Problem(problem.sources, [800, 850], run, 900).source_labels()]
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul import Problem
+        >>> sources = [make_run(120, onset_s=800, seed=1), make_run(120, onset_s=850, seed=2)]
+        >>> run = make_run(snapshots=120, onset_s=900)
+        >>> problem = Problem(sources, [800, 850], run, target_onset_s=900)
+        >>> [each.shape for each in problem.source_labels()]
         [(120,), (120,)]
     """
 
@@ -105,7 +106,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         check_alike([*self.sources, self.target])
-        if any(_overlap(self.target, source) for source in self.sources):
+        if shares_snapshots(self.target, self.sources):
             raise ValueError(
                 f"The target {self.target.name} is also among the sources, so its score would mean "
                 "nothing."
@@ -117,14 +118,3 @@ class Problem:
         """Eq. 7 for each source run."""
         pairs = zip(self.sources, self.source_onsets_s, strict=True)
         return [relative_rul(run, onset_s) for run, onset_s in pairs]
-
-
-def _overlap(first: Run, second: Run) -> bool:
-    """Whether the last snapshot of one is a snapshot of the other, in any unit."""
-
-    def shapes(snapshots: np.ndarray) -> np.ndarray:
-        steps = np.diff(snapshots[:, :256, 0].astype(float), axis=1)
-        return steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-30)
-
-    a, b = shapes(first.snapshots), shapes(second.snapshots)
-    return bool(max(np.abs(a @ b[-1]).max(), np.abs(b @ a[-1]).max()) > 0.9999)

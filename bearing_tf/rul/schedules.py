@@ -9,7 +9,7 @@ from bearing_tf.rul.labels import Problem, balanced_shares, degrading
 from bearing_tf.signals import Run, band_levels, overall_rms
 from bearing_tf.signals.windows import shifted
 
-Batch = tuple[tuple[np.ndarray, np.ndarray], np.ndarray]
+type Batch = tuple[tuple[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,18 @@ class Schedule:
         front_end: See `network_input`.
         balanced: Draw half of each batch from after the onsets. Only about 2% of a life is, so in
             shuffled batches the MMD lines up healthy noise alone.
-        varied: Make each source snapshot louder or quieter at random, and shift and flip waveforms.
+        varied: Give each source snapshot a random gain, and shift and flip waveforms.
         batch: Snapshots of each domain in a batch.
         epochs: How many.
         steps: Batches in an epoch; `None` for one pass over the sources.
         fading: Let the learning rate fall to zero. Otherwise it is the paper's 0.001 throughout.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul import Problem, Schedule, Settings, train_tr_cnn
+        >>> sources = [make_run(120, onset_s=800, seed=1), make_run(120, onset_s=850, seed=2)]
+        >>> run = make_run(snapshots=120, onset_s=900)
+        >>> problem = Problem(sources, [800, 850], run, target_onset_s=900)
         >>> _, log = train_tr_cnn(problem, Settings(schedule=Schedule(epochs=1, steps=5)))
         >>> len(log["loss"])
         1
@@ -54,13 +59,16 @@ def network_input(run: Run, front_end: str = "spectrum") -> np.ndarray:
     Args:
         run: The run.
         front_end: `raw` is the waveform as it is. `scaled` is the waveform over the run's median
-            RMS, through arcsinh, which tames its peaks. `spectrum` is the log amplitude in 64
+            RMS, through arcsinh, which compresses its peaks. `spectrum` is the log amplitude in 64
             bands, less the run's median level. In the last two a sensor's gain and unit drop out.
 
     Returns:
         Shape `(snapshots, samples or bands, channels)`.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul import network_input
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> network_input(run).shape
         (120, 64, 2)
     """
@@ -87,6 +95,11 @@ def batches(
         gain_spread: As in `Settings`.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul import Problem, batches
+        >>> sources = [make_run(120, onset_s=800, seed=1), make_run(120, onset_s=850, seed=2)]
+        >>> run = make_run(snapshots=120, onset_s=900)
+        >>> problem = Problem(sources, [800, 850], run, target_onset_s=900)
         >>> (source, target), rul = next(batches(problem))
         >>> source.shape, rul.shape
         ((64, 64, 2), (64, 1))
@@ -110,6 +123,6 @@ def batches(
             if schedule.varied and schedule.front_end == "spectrum":
                 pair = pair[0] + gain, pair[1]
             elif schedule.varied:
-                louder = np.arcsinh(np.sinh(pair[0]) * np.exp(gain))
-                pair = shifted(louder, rng), shifted(pair[1], rng)
+                amplified = np.arcsinh(np.sinh(pair[0]) * np.exp(gain))
+                pair = shifted(amplified, rng), shifted(pair[1], rng)
             yield pair, rul[drawn]

@@ -15,6 +15,10 @@ def mse_scores(prediction: np.ndarray, run: Run, true_onset_s: float | None) -> 
         true_onset_s: In seconds.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul import mse_scores
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> round(mse_scores(np.full(120, 0.5), run, 900)["mse_degradation"], 2)
         0.08
     """
@@ -31,7 +35,7 @@ def mse_scores(prediction: np.ndarray, run: Run, true_onset_s: float | None) -> 
 
 
 def phm_score(true_rul_s: np.ndarray, predicted_rul_s: np.ndarray | float) -> float:
-    """The IEEE PHM 2012 challenge's score: 1 at best, and harsher on hope than on caution.
+    """The IEEE PHM 2012 challenge's score: 1 at best, and harsher on overestimates.
 
     A prediction's score halves for each 5% that it is too long, or each 20% that it is too short.
 
@@ -39,6 +43,8 @@ def phm_score(true_rul_s: np.ndarray, predicted_rul_s: np.ndarray | float) -> fl
         true_rul_s, predicted_rul_s: Remaining seconds, shape `(runs,)`.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.rul import phm_score
         >>> phm_score(np.array([100]), np.array([80]))
         0.5
     """

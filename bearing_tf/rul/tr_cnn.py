@@ -1,14 +1,16 @@
 """Stage 2: the transfer-regression CNN and its four-term loss (Li et al. 2022, section 2.5)."""
 
 from collections.abc import Iterator
+from typing import Any, Self
 
 import keras
 from keras import layers, ops
 
-from bearing_tf.fitting import Backbone, Tensor, afresh, initializers
+from bearing_tf.copying import Backbone, new_layer, seeded
+from bearing_tf.fitting import Tensor, initializers
 from bearing_tf.layers.adaptation import Adaptation, DomainAdaptation
-from bearing_tf.layers.facts import Facts
-from bearing_tf.layers.mmd import MMD
+from bearing_tf.layers.mmd import mmd
+from bearing_tf.metadata import Metadata
 
 KIND = "TR-CNN"
 TERMS = ("regression", "classification", "adaptation", "regularization")
@@ -21,24 +23,26 @@ BLOCKS = {
 
 
 def build_network(
-    input_shape: tuple[int, ...], facts: dict, seed: int = 0, backbone: Backbone | None = None
+    input_shape: tuple[int, ...], metadata: dict, seed: int = 0, backbone: Backbone | None = None
 ) -> keras.Model:
     """One snapshot to `rul` and `fault`, both in [0, 1], and the `fc7` features behind them.
 
     Args:
         input_shape: `(bands, channels)` or `(samples, channels)`.
-        facts: Saved with the model; its `front_end` is `spectrum`, `scaled` or `raw`.
+        metadata: Saved with the model; its `front_end` is `spectrum`, `scaled` or `raw`.
         seed: For the initial weights.
         backbone: Gives the features, in place of the paper's layers up to fc7.
 
     Example:
+        >>> from bearing_tf.rul import build_network
         >>> build_network((64, 2), {"front_end": "spectrum"}).output["fc7"].shape
         (None, 16)
     """
     init = initializers(seed)
     inputs = keras.Input(input_shape)
-    x = Facts({"kind": KIND, **facts})(inputs)
-    fc7 = afresh(backbone)(x) if backbone else _cnn(x, facts["front_end"], init)
+    x = Metadata({"kind": KIND, **metadata})(inputs)
+    with seeded(seed):
+        fc7 = new_layer(backbone)(x) if backbone else _cnn(x, metadata["front_end"], init)
     rul = layers.Dense(1, "sigmoid", kernel_initializer=next(init), name="rul")(fc7)
     fault = layers.Dense(1, "sigmoid", kernel_initializer=next(init), name="fault")(fc7)
     return keras.Model(inputs, {"rul": rul, "fault": fault, "fc7": fc7}, name="tr_cnn")
@@ -54,19 +58,23 @@ def _cnn(x: Tensor, front_end: str, init: Iterator[keras.Initializer]) -> Tensor
     return layers.Dense(16, "relu", kernel_initializer=next(init), name="fc7")(fc6)
 
 
+@keras.saving.register_keras_serializable("bearing_tf")
 class TransferRegression(DomainAdaptation):
     """Trains a network on L1 + λ1 L2 + λ2 L3 + λ3 L4 (eq. 12), and logs each term unweighted.
 
     `fit` takes `((source_batch, target_batch), source_rul)`, the labels as a column. Sample weights
-    act on L1 and L2, and the network's own penalties are added. The network is what you keep.
+    act on L1 and L2, and the network's own penalties are added. A loss that is given to `compile`
+    takes the place of L1, the mean squared error of eq. 8. The network is what you keep.
 
     Args:
         network: Any model with the outputs `rul`, `fault` and `fc7`.
         lambdas: The weight of each term: 1, λ1, λ2 and λ3.
         adaptation: L3. The paper's is the MMD.
-        steps: The length of the training, for a method that asks for its `progress`.
+        steps: As for `DomainAdaptation`.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.rul import TransferRegression, build_network
         >>> trainer = TransferRegression(build_network((64, 2), {"front_end": "spectrum"}), (1, 0, 1, 0))
         >>> trainer.compile("adam")
         >>> log = trainer.fit((np.ones((8, 64, 2)), np.zeros((8, 64, 2))), np.ones((8, 1)), verbose=0)
@@ -75,17 +83,18 @@ class TransferRegression(DomainAdaptation):
     """
 
     features, predictions, terms = "fc7", "rul", TERMS
+    default_loss = keras.losses.MeanSquaredError
 
     def __init__(
         self,
         network: keras.Model,
         lambdas: tuple[float, float, float, float],
-        adaptation: Adaptation = MMD,
-        steps: int = 1,
+        adaptation: Adaptation = mmd,
+        steps: int | None = None,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(network, adaptation, steps=steps)
-        self.lambdas = lambdas
-        self.term_weights = dict(zip(TERMS, lambdas, strict=True))
+        super().__init__(network, adaptation, steps=steps, **kwargs)
+        self.lambdas = tuple(lambdas)
 
     def example_labels(self) -> Tensor:
         return ops.ones((2, 1))
@@ -99,13 +108,15 @@ class TransferRegression(DomainAdaptation):
             {name: output[count:] for name, output in outputs.items()},
         )
 
-    def task_losses(self, labels: Tensor, outputs: dict[str, Tensor]) -> dict[str, Tensor]:
-        """L1, L2 and L4: eqs. 8, 9 and 11."""
-        rul = ops.cast(labels, outputs["rul"].dtype)
-        is_faulty = ops.cast(rul < 1, rul.dtype)
+    def further_terms(self, labels: Tensor, source: dict, sample_weight: Any) -> dict[str, Tensor]:
+        """L2 and L4: eqs. 9 and 11."""
+        cross_entropy = keras.losses.BinaryCrossentropy()
         kernels = [weight for weight in self.network.trainable_weights if weight.name == "kernel"]
         return {
-            "regression": ops.square(rul - outputs["rul"])[:, 0],
-            "classification": ops.binary_crossentropy(is_faulty, outputs["fault"])[:, 0],
+            "classification": cross_entropy(labels < 1, source["fault"], sample_weight),
             "regularization": sum(ops.sum(ops.square(kernel)) for kernel in kernels) / 2,
         }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**keras.saving.deserialize_keras_object(config))

@@ -1,5 +1,6 @@
 """The two data types: one continuous recording, and a life seen through short snapshots."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -28,6 +29,8 @@ class Recording:
         unit: Such as `g`, `m/s^2` or `mm/s`, where known: a key of `signals.severity.UNITS`.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.signals import Recording
         >>> Recording("pump", np.zeros(25_600), 25_600, shaft_rpm=1480).shaft_rpm
         1480
     """
@@ -55,7 +58,7 @@ class Recording:
 
     @property
     def turns(self) -> float:
-        """How often the shaft turns during the recording; 0 without a speed."""
+        """The shaft's revolutions during the recording; 0 without a speed."""
         return len(self.signal) / self.sample_rate_hz * (self.shaft_rpm or 0) / 60
 
     @property
@@ -77,6 +80,8 @@ class Run:
         problems: One line for each snapshot, or range of them, that could not be read.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.signals import Run
         >>> pump = Run.from_array("pump", np.ones((5, 1024, 1)), sample_rate_hz=20_000, interval_s=60)
         >>> float(pump.end_s)
         240.0
@@ -118,7 +123,7 @@ class Run:
         if snapshots.ndim == 2:
             snapshots = snapshots[..., None]
         times_s = np.arange(len(snapshots)) * float(interval_s)
-        return cls(name, snapshots, times_s, sample_rate_hz, times_s.max(initial=0.0))
+        return cls(name, snapshots, times_s, sample_rate_hz, float(times_s.max(initial=0.0)))
 
     def until(self, end_s: float) -> Run:
         """The run as if it had been stopped at `end_s`."""
@@ -129,3 +134,27 @@ class Run:
             times_s=self.times_s[kept],
             end_s=min(end_s, self.end_s),
         )
+
+
+def check_alike(runs: Sequence[Run]) -> None:
+    """Refuse runs whose spectra would not line up, band for band and channel for channel."""
+    if not runs:
+        raise ValueError("At least one run is needed.")
+    for run in runs:
+        check_input(run, input_metadata(runs[0]))
+
+
+def input_metadata(run: Run) -> dict[str, float]:
+    """What another run must share with this one to go through the same model."""
+    _, samples, channels = run.snapshots.shape
+    return {"sample_rate_hz": float(run.sample_rate_hz), "samples": samples, "channels": channels}
+
+
+def check_input(run: Run, metadata: dict[str, float]) -> None:
+    """Refuse a run that was recorded otherwise than a model's training runs."""
+    for name, value in input_metadata(run).items():
+        if value != metadata[name]:
+            raise ValueError(
+                f"{run.name} has {name} = {value}, but the training runs have {metadata[name]}; "
+                "resample or cut it to match."
+            )

@@ -1,7 +1,7 @@
-"""Envelope analysis: how strongly, and how often, the vibration in a band swells and fades.
+"""Envelope analysis: how deeply, and at what rate, the amplitude of a frequency band is modulated.
 
-A defect's impacts ring a resonance of the housing. The pitch of the ringing belongs to the
-machine, and its rhythm to the fault. `demodulate` drops the pitch and keeps the rhythm.
+A defect's impacts ring a resonance of the housing. The resonant frequency belongs to the
+machine, and the rate of the impacts to the fault. `demodulate` drops the first and keeps the second.
 `analyse` does that for a bank of bands, since the resonance may lie anywhere, and measures
 frequency in *orders*: multiples of the shaft's speed.
 """
@@ -55,6 +55,9 @@ def envelope_spectrum(
         Frequencies in Hz, and the envelope's amplitude at each, in the signal's unit.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.signals import envelope_spectrum
+        >>> recording = make_recording("outer", duration_s=2)
         >>> hertz, amplitude = envelope_spectrum(recording.signal, 25_600, (2000, 4000))
         >>> round(float(hertz[amplitude.argmax()]) / 30, 1)  # the outer race's order
         5.6
@@ -79,7 +82,7 @@ class Analysis:
         bands_hz: Shape `(bands, 2)`. The last two both span the whole signal: one weighs all
             frequencies alike, and the other by their power.
         envelopes: Shape `(bands, samples)`, each with a mean of 1, at even steps of shaft angle.
-        samples_per_turn: Of the envelopes.
+        samples_per_revolution: Of the envelopes.
         power: Shape `(bands, lines)`. The square of the modulation depth, which is 0 for steady
             noise and 2 for pure impacts.
         floor: The part of `power` that is noise.
@@ -93,7 +96,7 @@ class Analysis:
 
     bands_hz: np.ndarray
     envelopes: np.ndarray
-    samples_per_turn: float
+    samples_per_revolution: float
     power: np.ndarray
     floor: np.ndarray
     threshold: float
@@ -108,8 +111,8 @@ class Analysis:
         return np.arange(self.power.shape[1]) / LINES_PER_ORDER
 
     @property
-    def turns(self) -> float:
-        return self.envelopes.shape[1] / self.samples_per_turn
+    def revolutions(self) -> float:
+        return self.envelopes.shape[1] / self.samples_per_revolution
 
     @property
     def depth(self) -> np.ndarray:
@@ -117,9 +120,9 @@ class Analysis:
         return np.sqrt((self.power - self.threshold * self.floor).clip(0))
 
 
-def stretches(signal: np.ndarray, samples_per_turn: float) -> list[np.ndarray]:
+def stretches(signal: np.ndarray, samples_per_revolution: float) -> list[np.ndarray]:
     """Equal parts of at most `STRETCH_TURNS`, which bounds the memory and the drift in each."""
-    return np.array_split(signal, np.ceil(len(signal) / samples_per_turn / STRETCH_TURNS))
+    return np.array_split(signal, np.ceil(len(signal) / samples_per_revolution / STRETCH_TURNS))
 
 
 def analyse(
@@ -128,7 +131,7 @@ def analyse(
     """Cut down steady tones, demodulate each band, follow the speed, and take the spectra.
 
     Args:
-        signal: Shape `(samples,)`, of at least five turns. Its gain and offset do not matter.
+        signal: Shape `(samples,)`, of at least five revolutions. Its gain and offset do not matter.
         sample_rate_hz: Samples a second.
         shaft_hz: The mean speed that orders refer to.
         top_order: The highest order of the spectra.
@@ -148,10 +151,10 @@ def analyse(
     count = 2 * len(without_tones) // width - 2
     starts = np.linspace(width // 2, len(without_tones) - width, count, dtype=int)
     size = scipy.fft.next_fast_len(max(width, top) + top + 2, real=True)
-    samples_per_turn = size / padded_turns
+    samples_per_revolution = size / padded_turns
     inside = slice(
         *(
-            round(at * samples_per_turn)
+            round(at * samples_per_revolution)
             for at in (_EDGE_TURNS, len(signal) / per_turn - _EDGE_TURNS)
         )
     )
@@ -164,20 +167,22 @@ def analyse(
 
     low_part = scipy.fft.irfft(spectrum[:top] * np.sqrt(_whitening(density, cell)[:top]), size)
     rows, drift = follow_speed(
-        np.vstack([envelopes - 1, low_part[inside] / low_part.std()]), samples_per_turn, top_order
+        np.vstack([envelopes - 1, low_part[inside] / low_part.std()]),
+        samples_per_revolution,
+        top_order,
     )
-    power, averaged = _order_spectra(rows[:-1], samples_per_turn, top_order)
+    power, averaged = _order_spectra(rows[:-1], samples_per_revolution, top_order)
     floor = local_floor(power, 2 * LINES_PER_ORDER)
     inverse = scipy.special.gammainccinv
     step_hz = shaft_hz / padded_turns
     return Analysis(
         bands_hz=np.array(edges) * step_hz,
         envelopes=rows[:-1] + 1,
-        samples_per_turn=samples_per_turn,
+        samples_per_revolution=samples_per_revolution,
         power=power,
         floor=floor,
         threshold=float(inverse(averaged, CHANCE) / inverse(averaged, 0.5)),
-        tones=_tones(rows[-1], samples_per_turn),
+        tones=_tones(rows[-1], samples_per_revolution),
         hertz=(np.arange(len(cells)) + 0.5) * cell * step_hz,
         density=density,
         tonal_share=float(1 - np.sum(cells * kept) / np.sum(cells)),
@@ -214,33 +219,33 @@ def _merged_bands(count: int) -> np.ndarray:
 
 
 def _order_spectra(
-    rows: np.ndarray, samples_per_turn: float, top_order: float
+    rows: np.ndarray, samples_per_revolution: float, top_order: float
 ) -> tuple[np.ndarray, float]:
     """Squared amplitudes around each line, and how many independent values each one sums."""
-    turns = rows.shape[1] / samples_per_turn
-    size = scipy.fft.next_fast_len(max(rows.shape[1], int(128 * samples_per_turn)), real=True)
+    revolutions = rows.shape[1] / samples_per_revolution
+    size = scipy.fft.next_fast_len(max(rows.shape[1], int(128 * samples_per_revolution)), real=True)
     fine = np.abs(scipy.fft.rfft(rows - rows.mean(axis=1, keepdims=True), size)) ** 2
     total = np.cumsum(fine, axis=1, dtype=np.float64) * (4 / (size * rows.shape[1]))
     # Summing neighbours keeps a line's depth when slip smears it.
-    reach = max(1.2 / LINES_PER_ORDER, 0.8 / turns)
+    reach = max(1.2 / LINES_PER_ORDER, 0.8 / revolutions)
     orders = np.arange(int(top_order * LINES_PER_ORDER)) / LINES_PER_ORDER
 
     def up_to(order: np.ndarray) -> np.ndarray:
-        place = (order * size / samples_per_turn - 0.5).clip(0, total.shape[1] - 1.001)
+        place = (order * size / samples_per_revolution - 0.5).clip(0, total.shape[1] - 1.001)
         below = place.astype(int)
         return total[:, below] + (place - below) * (total[:, below + 1] - total[:, below])
 
     sums = sum(up_to(orders + each) - up_to(orders - each) for each in (reach / 2, 1.5 * reach))
-    return np.clip(sums / 2, 0, None).astype(np.float32), 2.6 * reach * turns
+    return np.clip(sums / 2, 0, None).astype(np.float32), 2.6 * reach * revolutions
 
 
-def _tones(signal: np.ndarray, samples_per_turn: float) -> np.ndarray:
+def _tones(signal: np.ndarray, samples_per_revolution: float) -> np.ndarray:
     size = scipy.fft.next_fast_len(4 * len(signal), real=True)
-    per_order = size / samples_per_turn
+    per_order = size / samples_per_revolution
     power = np.abs(scipy.fft.rfft(signal * np.hanning(len(signal)), size)) ** 2
     power = power[: int(_TOP_TONE * per_order)]
     excess = power / (local_floor(power, round(2 * per_order)) * -np.log2(CHANCE))
-    loud = np.flatnonzero(excess > 1)
-    around = power[(loud[:, None] + np.arange(-10, 11)).clip(0, len(power) - 1)]
-    peaks = loud[power[loud] == around.max(axis=1)]  # and not the skirt of a stronger tone
+    above = np.flatnonzero(excess > 1)
+    around = power[(above[:, None] + np.arange(-10, 11)).clip(0, len(power) - 1)]
+    peaks = above[power[above] == around.max(axis=1)]  # and not the skirt of a stronger tone
     return np.array([peaks / per_order, excess[peaks]])

@@ -27,6 +27,8 @@ def rms(snapshots: np.ndarray) -> np.ndarray:
         snapshots: Shape `(snapshots, samples, ...)`. The result has their unit.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.signals import rms
         >>> rms(np.array([[3.0, -3.0]])).tolist()
         [3.0]
     """
@@ -40,12 +42,6 @@ def overall_rms(snapshots: np.ndarray) -> np.ndarray:
     return np.linalg.norm(np.concatenate(list(map(rms, blocks))), axis=1)
 
 
-def running_median(values: np.ndarray, width: int) -> np.ndarray:
-    """A centred median, mirrored at the ends. SciPy 1.15's own can crash the process."""
-    padded = np.pad(values, width // 2, "reflect")
-    return np.median(np.lib.stride_tricks.sliding_window_view(padded, width), axis=1)
-
-
 def plain_features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
     """The eleven `FEATURE_NAMES` of each row: `(windows, samples)` to `(windows, 11)`.
 
@@ -54,6 +50,9 @@ def plain_features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
         sample_rate_hz: Their samples a second.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.signals import plain_features
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> plain_features(run.snapshots[..., 0], 25_600).shape
         (120, 11)
     """

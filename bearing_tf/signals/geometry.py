@@ -12,10 +12,11 @@ class FaultOrders(NamedTuple):
     Attributes:
         bpfo: Balls passing one point of the outer race.
         bpfi: Balls passing one point of the inner race.
-        bsf: Turns of a ball about its own axis.
-        ftf: Turns of the cage.
+        bsf: Revolutions of a ball about its own axis.
+        ftf: Revolutions of the cage.
 
     Example:
+        >>> from bearing_tf.signals import FaultOrders
         >>> round(FaultOrders.from_geometry(9, 7.94, 39.04).bpfo, 2)
         3.58
     """
@@ -44,7 +45,7 @@ class FaultOrders(NamedTuple):
         )
 
     def impacts_per_turn(self, fault: str) -> float:
-        """Impacts in one turn of the shaft. A ball's defect strikes both races, hence twice BSF."""
+        """Impacts in one revolution of the shaft. A ball's defect strikes both races, hence twice BSF."""
         orders = {"outer": self.bpfo, "inner": self.bpfi, "ball": 2 * self.bsf}
         if fault not in orders:
             raise ValueError(f"fault must be one of {', '.join(orders)}, but is {fault!r}.")

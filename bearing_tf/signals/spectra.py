@@ -7,6 +7,8 @@ import scipy  # loads `scipy.signal`, which takes a second, only when it is used
 import scipy.fft
 
 TINY = 1e-30  # keeps the logarithm of a dead channel finite
+MEMORY = 120  # snapshots in a reference spectrum; drift much slower than this is not a fault
+REFRESH = 10  # snapshots between updates of the reference
 
 
 def band_levels(snapshots: np.ndarray, bands: int = 64) -> np.ndarray:
@@ -22,6 +24,9 @@ def band_levels(snapshots: np.ndarray, bands: int = 64) -> np.ndarray:
         Shape `(snapshots, bands, channels)`.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.signals import band_levels
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> band_levels(run.snapshots).shape
         (120, 64, 2)
     """
@@ -56,3 +61,11 @@ def local_floor(power: np.ndarray, width: int) -> np.ndarray:
     below = place.astype(int)
     share = (place - below).astype(power.dtype)
     return medians[..., below] * (1 - share) + medians[..., below + 1] * share + TINY
+
+
+def recent_levels(levels: np.ndarray, memory: int = MEMORY) -> np.ndarray:
+    """For each snapshot, the median levels of the `memory` before it. The first few use their own."""
+    refresh = min(REFRESH, memory // 4)
+    ends = np.maximum(np.arange(0, len(levels), refresh), REFRESH)
+    medians = [np.median(levels[max(0, end - memory) : end], axis=0) for end in ends]
+    return np.repeat(medians, refresh, axis=0)[: len(levels)]

@@ -14,7 +14,7 @@ _SHARPER = 1.03
 
 
 def follow_speed(
-    rows: np.ndarray, samples_per_turn: float, top_order: float
+    rows: np.ndarray, samples_per_revolution: float, top_order: float
 ) -> tuple[np.ndarray, float]:
     """Resample rows at even steps of shaft angle, if that sharpens their spectral lines.
 
@@ -24,30 +24,30 @@ def follow_speed(
     Args:
         rows: Envelopes about their mean, shape `(rows, samples)`. The last three, which should
             span all bands and the signal's own low frequencies, guide the search.
-        samples_per_turn: At the mean speed.
+        samples_per_revolution: At the mean speed.
         top_order: The highest order that the rows hold.
 
     Returns:
         The rows, and the range of the speed over its mean; 0 if they are left as they were.
     """
-    length = round(SEGMENT_TURNS * samples_per_turn)
+    length = round(SEGMENT_TURNS * samples_per_revolution)
     if rows.shape[1] < 2 * length:
         return rows, 0.0
     guides = rows[[-3, -1]]
     segments = sliding_window_view(guides, length, axis=1)[:, :: length // 2]
     size = scipy.fft.next_fast_len(3 * length, real=True)
     power = np.abs(scipy.fft.rfft(segments * np.hanning(length).astype(np.float32), size)) ** 2
-    floor = local_floor(power.mean(axis=1), round(3 * size / samples_per_turn))
+    floor = local_floor(power.mean(axis=1), round(3 * size / samples_per_revolution))
     lines = np.log(np.maximum(power / (_NOISE * floor[:, None]), 1)).sum(axis=0)
-    places = np.exp(np.arange(np.log(0.8), np.log(top_order), STEP)) * size / samples_per_turn
+    places = np.exp(np.arange(np.log(0.8), np.log(top_order), STEP)) * size / samples_per_revolution
     spectra = np.array([np.interp(places, np.arange(len(row)), row) for row in lines], np.float32)
     spectra *= np.sqrt(places / places[0], dtype=np.float32)  # high lines tell the speed best
-    heard = spectra.any(axis=1)
-    if heard.sum() < 3:
+    usable = spectra.any(axis=1)
+    if usable.sum() < 3:
         return rows, 0.0
 
     slides = sliding_window_view(
-        np.pad(spectra[heard], ((0, 0), (MOST_STEPS,) * 2)), len(places), 1
+        np.pad(spectra[usable], ((0, 0), (MOST_STEPS,) * 2)), len(places), 1
     )
     template = spectra[spectra.sum(axis=1).argmax()]
     for _ in range(2):
@@ -57,7 +57,7 @@ def follow_speed(
     if np.ptp(shifts) < 2:
         return rows, 0.0
 
-    centres = (np.flatnonzero(heard) + 1) * (length // 2)
+    centres = (np.flatnonzero(usable) + 1) * (length // 2)
     speed = np.exp(STEP * np.interp(np.arange(rows.shape[1]), centres, shifts))
     speed /= speed.mean()
     when = np.interp(np.arange(rows.shape[1]), np.cumsum(speed) - speed[0], np.arange(len(speed)))

@@ -11,11 +11,22 @@ def band_limit(signal: np.ndarray, from_hz: float, to_hz: float, top_hz: float) 
 
     Resampling alone leaves its filter's mark just under the new Nyquist frequency, and a network
     would learn which recordings had been resampled. The common low-pass removes that region.
+
+    Args:
+        signal: Shape `(samples,)`.
+        from_hz, to_hz: Its sample rate, and that of the result.
+        top_hz: At most 0.4 times either rate.
+
+    Example:
+        >>> import numpy as np
+        >>> from bearing_tf.signals import band_limit
+        >>> band_limit(np.ones(48_000), 48_000, 12_000, top_hz=4000).shape
+        (12000,)
     """
     if not top_hz <= 0.4 * min(from_hz, to_hz):
         raise ValueError(
             f"A recording at {min(from_hz, to_hz):g} Hz does not reach {top_hz:g} Hz, which the "
-            f"classifier listens up to; record at {top_hz / 0.4:g} Hz or more."
+            f"classifier reads up to; record at {top_hz / 0.4:g} Hz or more."
         )
     ratio = Fraction(to_hz / from_hz).limit_denominator(1000)
     centred = signal - signal.mean(dtype=np.float64)
@@ -41,3 +52,8 @@ def shifted(waveforms: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             for each, start, sign in zip(waveforms, starts, signs, strict=True)
         ]
     )
+
+
+def shifted_frames(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """As `shifted`, for waveforms that are folded into `(examples, steps, samples)`."""
+    return shifted(frames.reshape(len(frames), -1), rng).reshape(frames.shape)

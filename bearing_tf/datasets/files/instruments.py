@@ -11,7 +11,7 @@ from bearing_tf.datasets.files.table import Table, check_size
 
 
 class NoWaveform(ValueError):
-    """A sound file that holds something else."""
+    """An intact file that holds something else."""
 
 
 def read_universal(path: Path) -> Table:
@@ -45,11 +45,13 @@ def read_tdms(path: Path) -> Table:
         channels = [channel for group in file.groups() for channel in group.channels()]
         check_size(sum(map(len, channels)))
         for channel in filter(len, channels):
-            facts = channel.properties
-            if facts.get("wf_xunit_string", "s").lower() == "hz":
+            properties = channel.properties
+            if properties.get("wf_xunit_string", "s").lower() == "hz":
                 continue
-            step_s = facts.get("wf_increment", 1)  # LabVIEW writes 1 where it knows none
-            name = _with_unit(f"{channel.group_name}.{channel.name}", facts.get("unit_string", ""))
+            step_s = properties.get("wf_increment", 1)  # LabVIEW writes 1 where it knows none
+            name = _with_unit(
+                f"{channel.group_name}.{channel.name}", properties.get("unit_string", "")
+            )
             table.add(name, channel[:], 1 / step_s if 0 < step_s != 1 else None)
     return table
 

@@ -35,6 +35,11 @@ class Entry:
         machine: What a report calls it.
         signal_unit: As the option `--unit`.
         sample_rate, columns, machine_class: As the options of those names.
+
+    Example:
+        >>> from bearing_tf.datasets import Entry
+        >>> Entry(rpm="1480", bearing="6205").metadata()["shaft_rpm"]
+        1480.0
     """
 
     file: str = ""
@@ -59,14 +64,14 @@ class Entry:
     def read_channels(self) -> list[Recording]:
         """The channels that `columns` names, or else the file's first."""
         try:
-            rate_hz, facts = _number("sample_rate", self.sample_rate), self.facts()
+            rate_hz, metadata = _number("sample_rate", self.sample_rate), self.metadata()
         except ValueError as error:
             raise ValueError(f"{self.file}: {error}") from None
         columns = self.columns and [name.strip() for name in self.columns.split(",")]
-        found = read_recordings(self.file, columns=columns, sample_rate_hz=rate_hz, **facts)
+        found = read_recordings(self.file, columns=columns, sample_rate_hz=rate_hz, **metadata)
         return found if columns else found[:1]
 
-    def facts(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         """The fields of its `Recording`. Raises if any cell cannot be understood."""
         unit = self.signal_unit and unit_named(self.signal_unit)
         if self.signal_unit and not unit:
@@ -139,7 +144,19 @@ def entries_of_classes(folder: PathLike, defaults: Entry) -> tuple[list[Entry], 
 
 
 def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
-    """A CSV with a `file` column and any others of `Entry`. Empty cells take the defaults."""
+    """A CSV with a `file` column and any others of `Entry`. Empty cells take the defaults.
+
+    Args:
+        path: The manifest.
+        defaults: What holds where a cell is empty.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from bearing_tf.datasets import read_manifest
+        >>> _ = Path("survey.csv").write_text("file,rpm\\npump.csv,1480")
+        >>> read_manifest("survey.csv")[0].rpm
+        '1480'
+    """
     path, defaults = Path(path).expanduser(), defaults or Entry()
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a manifest.")

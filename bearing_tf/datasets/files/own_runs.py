@@ -30,6 +30,9 @@ def load_run(
         interval_s: Seconds between snapshots; needed if their names hold no dates.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.datasets import load_run, make_run
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> for number in range(3):
         ...     np.save(f"snapshot{number}.npy", run.snapshots[number, :, 0])
         >>> load_run("snapshot*.npy", sample_rate_hz=25_600, interval_s=10).snapshots.shape

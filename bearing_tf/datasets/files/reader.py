@@ -27,11 +27,11 @@ Choice = Sequence[str | int] | None
 
 
 class NeedsOption(ValueError):
-    """The file is sound, but the user must say which channel or sample rate is meant."""
+    """The file is intact, but the user must say which channel or sample rate is meant."""
 
 
 def read_recordings(
-    source: Any, *, columns: Choice = None, sample_rate_hz: float | None = None, **facts: Any
+    source: Any, *, columns: Choice = None, sample_rate_hz: float | None = None, **metadata: Any
 ) -> list[Recording]:
     """Read each chosen channel about its mean, with its name and any unit that the name gives.
 
@@ -41,7 +41,7 @@ def read_recordings(
             channels, unless it is PRONOSTIA's.
         sample_rate_hz: Needed if the file does not tell. It overrules a guess, but not a rate that
             the file states beyond doubt.
-        facts: Other fields of a `Recording`, such as `shaft_rpm`.
+        metadata: Other fields of a `Recording`, such as `shaft_rpm`.
 
     Example:
         >>> from bearing_tf.datasets import make_run, read_recordings
@@ -55,7 +55,7 @@ def read_recordings(
         if why := flaw(values):
             raise ValueError(f"{_name(source)} has a column {column} that {why}")
         own: dict[str, Any] = {"channel": None if column == "0" and len(signals) == 1 else column}
-        own |= facts | {"unit": facts.get("unit") or _unit_in(column)}
+        own |= metadata | {"unit": metadata.get("unit") or _unit_in(column)}
         centred = np.subtract(
             values, values.mean(dtype=float), out=np.empty(len(values), np.float32)
         )
@@ -68,12 +68,12 @@ def read_recording(
     *,
     column: str | int | None = None,
     sample_rate_hz: float | None = None,
-    **facts: Any,
+    **metadata: Any,
 ) -> Recording:
     """Read one channel.
 
     Args:
-        source, sample_rate_hz, facts: As for `read_recordings`.
+        source, sample_rate_hz, metadata: As for `read_recordings`.
         column: Its name, or its number from 0. Needed if there are several.
 
     Example:
@@ -83,7 +83,9 @@ def read_recording(
     """
     columns = None if column is None else [column]
     try:
-        return read_recordings(source, columns=columns, sample_rate_hz=sample_rate_hz, **facts)[0]
+        return read_recordings(source, columns=columns, sample_rate_hz=sample_rate_hz, **metadata)[
+            0
+        ]
     except NeedsOption as error:
         raise NeedsOption(str(error).replace("`columns`", "`column`")) from None
 

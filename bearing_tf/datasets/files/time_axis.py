@@ -58,18 +58,18 @@ def rate_from(name: str, times: np.ndarray) -> Rate | None:
         raise ValueError(f"has an empty or unreadable value in its column {name}")
     # Rounding, jitter and a wandering clock make many steps uneven; dropped samples make a few.
     ordered = np.sort(steps[-5000:])
-    slack = ordered[-len(ordered) // 100] - ordered[len(ordered) // 100]
+    jitter = ordered[-len(ordered) // 100] - ordered[len(ordered) // 100]
     if not ordered[-len(ordered) // 100]:  # a coarse clock: only whole ticks can be counted
         ticks = np.flatnonzero(steps)
         if len(ticks) < 3:
             return None
-        step, slack = steps[ticks[1:]].sum() / (ticks[-1] - ticks[0]), np.median(steps[ticks])
+        step, jitter = steps[ticks[1:]].sum() / (ticks[-1] - ticks[0]), np.median(steps[ticks])
     else:
         half = len(times) // 2  # the means of both halves, which average rounding away
         step = (times[-half:].mean(dtype=float) - times[:half].mean(dtype=float)) / (
             len(times) - half
         )
-    if max(most - step, step - least) > 1.5 * slack + 0.75 * step:
+    if max(most - step, step - least) > 1.5 * jitter + 0.75 * step:
         at = np.abs(steps - step).argmax()
         raise ValueError(
             f"has dropped samples or uneven times: column {name} moves by {steps[at]:.6g} after "

@@ -19,6 +19,7 @@ def load_onsets() -> pd.DataFrame:
     the last lasting step in RMS, read off a plot.
 
     Example:
+        >>> from bearing_tf.datasets import load_onsets
         >>> float(load_onsets().onset_s["1_2"])
         8250.0
     """
@@ -38,6 +39,7 @@ def load_benchmark_run(bearing: str, *, simulated: bool = False) -> Run:
         simulated: Make a stand-in with the run's length, onset, speed and load instead.
 
     Example:
+        >>> from bearing_tf.datasets import load_benchmark_run
         >>> len(load_benchmark_run("2_7", simulated=True))
         230
     """

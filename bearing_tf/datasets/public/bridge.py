@@ -26,6 +26,7 @@ def fetch_collection(name: str, folder: PathLike | None = None) -> Path:
         folder: By default `collections`, within `BEARING_TF_DATA`.
 
     Example:
+        >>> from bearing_tf.datasets import fetch_collection
         >>> fetch_collection("xjtu_sy")  # doctest: +SKIP
     """
     package = _package()
@@ -53,6 +54,7 @@ def load_collection(
         folder: By default, `collections` in the data folder.
 
     Example:
+        >>> from bearing_tf.datasets import load_collection
         >>> load_collection("cwru", "channel == 'FE'")  # doctest: +SKIP
     """
     dataset, table = _open(name, where, folder)
@@ -92,6 +94,7 @@ def load_collection_runs(
         where: Choose runs or channels, such as `"run_id == 'test2' and channel == 'bearing1'"`.
 
     Example:
+        >>> from bearing_tf.datasets import load_collection_runs
         >>> load_collection_runs("xjtu_sy")  # doctest: +SKIP
     """
     dataset, table = _open(name, where, folder)

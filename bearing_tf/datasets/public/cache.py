@@ -21,8 +21,8 @@ def fingerprint(files: Iterable[Path | os.DirEntry[str]]) -> str:
     The change time catches an edit that restores the modification time.
     """
     states = ((file.name, file.stat()) for file in files)
-    facts = sorted((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states)
-    return hashlib.sha256(repr((_LAYOUT, facts)).encode()).hexdigest()
+    stamps = sorted((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states)
+    return hashlib.sha256(repr((_LAYOUT, stamps)).encode()).hexdigest()
 
 
 def recall(key: str, stamp: str) -> dict[str, np.ndarray] | None:

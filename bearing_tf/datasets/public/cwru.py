@@ -35,6 +35,7 @@ def fetch_cwru(folder: PathLike | None = None) -> Path:
         folder: By default its own, within `BEARING_TF_DATA`.
 
     Example:
+        >>> from bearing_tf.datasets import fetch_cwru
         >>> fetch_cwru()  # doctest: +SKIP
     """
     return fetch_listed(data_set_folder("cwru", folder), load_cwru_table(), URL)
@@ -52,6 +53,7 @@ def load_cwru(
         simulated: Make stand-ins with the same faults, speeds and sample rates instead.
 
     Example:
+        >>> from bearing_tf.datasets import load_cwru
         >>> len(load_cwru(loads_hp=[1], simulated=True))
         12
     """

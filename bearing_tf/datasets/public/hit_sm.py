@@ -31,6 +31,7 @@ def load_hit_sm(
         simulated: Make stand-ins with the same labels, speeds and sample rate instead.
 
     Example:
+        >>> from bearing_tf.datasets import load_hit_sm
         >>> len(load_hit_sm("self_built", simulated=True))
         21
     """

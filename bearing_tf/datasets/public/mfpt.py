@@ -35,6 +35,7 @@ def fetch_mfpt(folder: PathLike | None = None) -> Path:
         folder: By default its own, within `BEARING_TF_DATA`.
 
     Example:
+        >>> from bearing_tf.datasets import fetch_mfpt
         >>> fetch_mfpt()  # doctest: +SKIP
     """
     return fetch_listed(data_set_folder("mfpt", folder), load_mfpt_table(), URL)
@@ -48,6 +49,7 @@ def load_mfpt(folder: PathLike | None = None) -> list[Recording]:
             folder.
 
     Example:
+        >>> from bearing_tf.datasets import load_mfpt
         >>> len(load_mfpt())  # doctest: +SKIP
         14
     """

@@ -47,6 +47,7 @@ def fetch_pronostia(folder: PathLike | None = None) -> Path:
         folder: By default its own, within `BEARING_TF_DATA`.
 
     Example:
+        >>> from bearing_tf.datasets import fetch_pronostia
         >>> fetch_pronostia()  # doctest: +SKIP
     """
     root = data_set_folder("pronostia", folder)
@@ -67,6 +68,7 @@ def load_pronostia(bearing: str, folder: PathLike | None = None) -> Run:
             data folder.
 
     Example:
+        >>> from bearing_tf.datasets import load_pronostia
         >>> load_pronostia("1_2").snapshots.shape  # doctest: +SKIP
         (871, 2560, 2)
     """

@@ -1,7 +1,7 @@
 """Name a fault from one recording and its speed. It needs no labels of yours, and no Keras.
 
-`evidence` reads the envelope spectra, `judge` weighs that, `grounds` says whether a fault could
-have shown at all, and `verdict` joins them, in the words of `wording`.
+`signals.evidence` reads the envelope spectra, and `classifier` weighs what it finds. `quality` says
+whether a fault could have shown at all, and `verdict` joins them, in the words of `wording`.
 """
 
 from bearing_tf.diagnosis.envelope.verdict import Diagnosis, diagnose, diagnose_channels

@@ -1,4 +1,4 @@
-"""From a recording to a verdict and its grounds."""
+"""From a recording to a verdict and its evidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from bearing_tf.diagnosis.envelope import wording
-from bearing_tf.diagnosis.envelope.evidence import (
+from bearing_tf.diagnosis.envelope.classifier import EnvelopeClassifier, load_classifier
+from bearing_tf.diagnosis.envelope.quality import lacking
+from bearing_tf.signals import FAULTS, Recording, is_clipped
+from bearing_tf.signals.envelope import LINES_PER_ORDER, stretches
+from bearing_tf.signals.evidence import (
     HARMONICS,
     SLIP,
     SPEED_ERROR,
     Evidence,
     Family,
+    check_analysable,
     gather,
 )
-from bearing_tf.diagnosis.envelope.grounds import check, lacking
-from bearing_tf.diagnosis.envelope.judge import Judge, load_judge
-from bearing_tf.signals import FAULTS, Recording, is_clipped
-from bearing_tf.signals.envelope import LINES_PER_ORDER, stretches
 
 
 class Band(NamedTuple):
@@ -31,14 +32,14 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """A verdict and its grounds.
+    """A verdict and its evidence.
 
     Attributes:
         verdict: `healthy`, `inner`, `outer`, `ball` or `unsure`.
         reason: What was found, and what to do next, in plain words.
         action: The last part of `reason`: what to do next.
         probabilities: Of each of the five verdicts. They sum to 1.
-        order: Of the named fault's impacts, or else of the strongest, in turns of the stated speed;
+        order: Of the named fault's impacts, or else of the strongest, in multiples of the stated speed;
             `None` if there are none.
         fitting_rpm: A speed at which the impacts would fit a fault, if the stated one does not.
         strength_db: How far their harmonics stand above the noise, on average.
@@ -64,26 +65,29 @@ class Diagnosis:
         return None if self.verdict == "unsure" else self.probabilities[self.verdict]
 
 
-def diagnose(recording: Recording, judge: Judge | None = None) -> Diagnosis:
-    """Judge one channel. In doubt, the answer is `unsure`.
+def diagnose(recording: Recording, classifier: EnvelopeClassifier | None = None) -> Diagnosis:
+    """Diagnose one channel. In doubt, the answer is `unsure`.
 
     Args:
         recording: Acceleration in any unit, with a `shaft_rpm`. Without `orders` no fault can be
             named, and the reason describes any impacts instead.
-        judge: By default, the one that ships with the package.
+        classifier: By default, the one that ships with the package.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import diagnose
+        >>> recording = make_recording("outer", duration_s=2)
         >>> diagnose(recording).verdict
         'outer'
     """
-    check(recording)
-    judge = judge or load_judge()
-    verdict, probabilities, part, evidence = _weigh(recording, judge)
+    check_analysable(recording)
+    classifier = classifier or load_classifier()
+    verdict, probabilities, part, evidence = _weigh(recording, classifier)
     missing, fitting = lacking(part, evidence), None
     family = evidence.faults.get(verdict, evidence.strongest)
-    here = _verdict_on(evidence, judge) if verdict == "unsure" else verdict
+    here = _verdict_on(evidence, classifier) if verdict == "unsure" else verdict
     if here == "unsure" and recording.orders:
-        fitting = _other_speed(part, evidence, judge)
+        fitting = _other_speed(part, evidence, classifier)
     if verdict in FAULTS:
         finding = wording.fault(verdict, part, evidence)
     elif verdict == "healthy":
@@ -121,7 +125,7 @@ def diagnose(recording: Recording, judge: Judge | None = None) -> Diagnosis:
 
 
 def diagnose_channels(channels: Sequence[Recording]) -> list[Diagnosis]:
-    """Judge each channel of one machine. Where several hear one fault, say which is loudest.
+    """Diagnose each channel of one machine. Where several show one fault, say where it is strongest.
 
     The channels must share one unit, and each should have its `channel` name.
 
@@ -129,25 +133,32 @@ def diagnose_channels(channels: Sequence[Recording]) -> list[Diagnosis]:
         channels: Recorded together, in one unit.
 
     Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import diagnose_channels
+        >>> recording = make_recording("outer", duration_s=2)
         >>> [each.verdict for each in diagnose_channels([recording])]
         ['outer']
     """
     found = [diagnose(each) for each in channels]
     for fault in FAULTS:
-        hearing = [at for at, each in enumerate(found) if each.verdict == fault]
-        if len(hearing) < 2:
+        showing = [at for at, each in enumerate(found) if each.verdict == fault]
+        if len(showing) < 2:
             continue
-        loudest = max(hearing, key=lambda at: found[at].impact_level)
-        for at in hearing:
-            ratio = found[loudest].impact_level / found[at].impact_level
-            where = wording.loudest(channels[loudest].channel or str(loudest), ratio, at == loudest)
+        strongest = max(showing, key=lambda at: found[at].impact_level)
+        for at in showing:
+            ratio = found[strongest].impact_level / found[at].impact_level
+            where = wording.strongest(
+                channels[strongest].channel or str(strongest), ratio, at == strongest
+            )
             action = where.action or found[at].action
             reason = found[at].reason.replace(found[at].action, f"{where.reason} {action}")
             found[at] = replace(found[at], reason=reason, action=action)
     return found
 
 
-def _weigh(recording: Recording, judge: Judge) -> tuple[str, dict[str, float], Recording, Evidence]:
+def _weigh(
+    recording: Recording, classifier: EnvelopeClassifier
+) -> tuple[str, dict[str, float], Recording, Evidence]:
     """The verdict on the mean over stretches, and the stretch that speaks most for it.
 
     One stretch that shows a fault, or that could not have, rules out `healthy`.
@@ -159,9 +170,9 @@ def _weigh(recording: Recording, judge: Judge) -> tuple[str, dict[str, float], R
     for signal in stretches(recording.signal, recording.sample_rate_hz * 60 / recording.shaft_rpm):
         part = replace(recording, signal=signal)
         evidence = gather(part)
-        row = judge.probabilities(evidence.features)
+        row = classifier.probabilities(evidence.features)
         blind = lacking(part, evidence) is not None
-        vetoed |= blind or judge.decide(row)[0] in FAULTS
+        vetoed |= blind or classifier.decide(row)[0] in FAULTS
         rows.append(row)
         merits = row | {"unsure": blind - row["healthy"]}
         for name, merit in merits.items():
@@ -170,18 +181,18 @@ def _weigh(recording: Recording, judge: Judge) -> tuple[str, dict[str, float], R
     mean = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
     if vetoed:
         mean |= {"healthy": 0.0, "unsure": mean["unsure"] + mean["healthy"]}
-    verdict = str(judge.decide(mean)[0])
+    verdict = str(classifier.decide(mean)[0])
     return verdict, mean, *best[verdict][1:]
 
 
-def _verdict_on(evidence: Evidence, judge: Judge) -> str:
-    return str(judge.decide(judge.probabilities(evidence.features))[0])
+def _verdict_on(evidence: Evidence, classifier: EnvelopeClassifier) -> str:
+    return str(classifier.decide(classifier.probabilities(evidence.features))[0])
 
 
 def _other_speed(
-    recording: Recording, evidence: Evidence, judge: Judge
+    recording: Recording, evidence: Evidence, classifier: EnvelopeClassifier
 ) -> tuple[str, float] | None:
-    """A fault and a speed at which the judge would name the unexplained family as that fault."""
+    """A fault and a speed at which the classifier would name the unexplained family as that fault."""
     assert recording.orders and recording.shaft_rpm
     family: Family = evidence.unexplained
     if family.harmonics < 2:
@@ -191,8 +202,8 @@ def _other_speed(
         if SPEED_ERROR + SLIP / 2 < abs(np.log(ratios[fault])) < np.log(2.2):
             rpm = ratios[fault] * recording.shaft_rpm
             again = gather(replace(recording, shaft_rpm=rpm))
-            # Where the shaft can be heard, it must be heard at that speed.
-            agrees = again.speed_agrees and again.shaft_heard >= evidence.shaft_heard
-            if agrees and _verdict_on(again, judge) == fault:
+            # Where the shaft can be detected, it must be at that speed.
+            agrees = again.speed_agrees and again.shaft_detected >= evidence.shaft_detected
+            if agrees and _verdict_on(again, classifier) == fault:
                 return fault, rpm
     return None

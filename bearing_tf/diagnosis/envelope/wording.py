@@ -1,8 +1,8 @@
 """Each finding in the words of a maintenance engineer."""
 
-from bearing_tf.diagnosis.envelope.evidence import Evidence, Family
-from bearing_tf.diagnosis.envelope.grounds import Finding
+from bearing_tf.diagnosis.envelope.quality import Finding
 from bearing_tf.signals import FAULTS, Recording
+from bearing_tf.signals.evidence import Evidence, Family
 
 PARTS = {"inner": "the inner race", "outer": "the outer race", "ball": "a ball or roller"}
 
@@ -13,12 +13,15 @@ def fault(name: str, recording: Recording, evidence: Evidence) -> Finding:
         f"{_impacts(family, recording)}, the rate at which a defect on {PARTS[name]} is struck."
     )
     if name == "inner" and family.shaft_sidebands:
-        reason += " They swell once a turn, as such a defect passes through the load."
+        reason += (
+            " Their amplitude rises once per revolution, as such a defect passes through the load."
+        )
     if name == "ball" and family.cage_sidebands:
         reason += (
-            " They swell with each turn of the cage, as such a defect passes through the load."
+            " Their amplitude rises with each revolution of the cage, as such a defect passes "
+            "through the load."
         )
-    if not (evidence.shaft_heard and evidence.speed_agrees):
+    if not (evidence.shaft_detected and evidence.speed_agrees):
         reason += " The signal does not confirm the stated speed, on which this rests."
     return Finding(
         reason + _drift(evidence),
@@ -39,7 +42,7 @@ def healthy(recording: Recording, evidence: Evidence) -> Finding:
     kind = "impacts of a bearing defect" if recording.orders else "impacts that point to a bearing"
     reason = f"The machine is running, the signal is clear, and it shows no {kind}."
     if evidence.strongest.harmonics >= 2 and not recording.orders:
-        reason += f" Its strongest rhythm is {_rate(evidence.strongest, recording)}"
+        reason += f" Its strongest periodicity is {_rate(evidence.strongest, recording)}"
         reason += f", which is {_source(evidence.strongest, evidence)}."
     return Finding(reason + _drift(evidence), "Measure again at the usual interval.")
 
@@ -65,7 +68,7 @@ def doubt(probabilities: dict[str, float], recording: Recording, evidence: Evide
     family = evidence.strongest
     if family.harmonics < 2:
         return Finding(
-            "No regular impacts stand out, but the vibration is less even than a sound bearing's.",
+            "No regular impacts stand out, but the vibration is less even than a healthy bearing's.",
             f"Check the lubrication and look for loose parts. {again}",
         )
     found = f"{_impacts(family, recording)}, which is {_source(family, evidence)}."
@@ -77,19 +80,19 @@ def doubt(probabilities: dict[str, float], recording: Recording, evidence: Evide
     )
 
 
-def loudest(channel: str, ratio: float, is_here: bool) -> Finding:
-    """With no action of its own at the loudest channel."""
+def strongest(channel: str, ratio: float, is_here: bool) -> Finding:
+    """With no action of its own at the strongest channel."""
     if is_here:
-        return Finding("Other channels hear it too, but it is loudest here.", "")
+        return Finding("Other channels show it too, but it is strongest here.", "")
     return Finding(
-        f"It is {ratio:.1f} times as loud at {channel}, so this may be that bearing's fault.",
+        f"It is {ratio:.1f} times as strong at {channel}, so this may be that bearing's fault.",
         f"Inspect the bearing at {channel} first.",
     )
 
 
 def _rate(family: Family, recording: Recording) -> str:
     hertz = family.order * (recording.shaft_rpm or 0) / 60
-    return f"{family.order:.2f} times a turn ({hertz:.1f} Hz)"
+    return f"{family.order:.2f} times per revolution ({hertz:.1f} Hz)"
 
 
 def _impacts(family: Family, recording: Recording) -> str:
@@ -99,12 +102,12 @@ def _impacts(family: Family, recording: Recording) -> str:
 def _source(family: Family, evidence: Evidence) -> str:
     if family.shaft_multiple:
         return (
-            f"a multiple of the shaft's speed ({family.shaft_multiple} a turn), as from blades, "
+            f"a multiple of the shaft's speed ({family.shaft_multiple} per revolution), as from blades, "
             "gears or looseness"
         )
     if family.on_mains:
         return "a multiple of the mains frequency"
-    if not evidence.shaft_heard:
+    if not evidence.shaft_detected:
         return "no multiple of the stated speed"
     return "no multiple of the shaft's speed, as with a bearing defect or another machine"
 

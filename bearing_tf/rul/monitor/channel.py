@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bearing_tf.rul.contrast import REFRESH
 from bearing_tf.rul.monitor.alarm import Cusum
 from bearing_tf.rul.monitor.signature import IMPULSIVENESS, loudness_db
 from bearing_tf.rul.monitor.trust import Reading
 from bearing_tf.rul.monitor.ways import LOUDER_DB, SAME_DB, SETTLED, STOPPED_DB, Way, Ways
+from bearing_tf.signals.spectra import REFRESH
 
 LEARNING = 20  # snapshots before the first verdict
 IMPULSIVE = 1.1  # noise gives 0.8

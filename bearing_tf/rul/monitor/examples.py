@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from bearing_tf.datasets import Rig, make_run
-from bearing_tf.rul.contrast import recent_levels
 from bearing_tf.rul.labels import degrading
 from bearing_tf.rul.monitor.signature import (
     BANDS,
@@ -19,7 +19,7 @@ from bearing_tf.rul.monitor.signature import (
     signatures,
 )
 from bearing_tf.signals import FAULTS, FaultOrders, Run
-from bearing_tf.signals.features import running_median
+from bearing_tf.signals.spectra import recent_levels
 
 _AUDIBLE = 0.5  # a mean rise in log power, about 2 dB
 _DOUBTFUL = 2  # snapshots before an onset that are neither normal nor faulty
@@ -38,6 +38,9 @@ class Life:
         clipped: The contrasts after the onset, had the sensor's range been too small.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul.monitor import Life
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> Life.of(run, onset_s=900).last_healthy
         90
     """
@@ -74,17 +77,17 @@ def simulated_contrasts(rigs: int = 150) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
     normal, faulty = [], []
     for seed in range(rigs):
-        rate_hz = rng.choice([10_000, 12_000, 20_000, 25_600, 50_000])
+        rate_hz = int(rng.choice([10_000, 12_000, 20_000, 25_600, 50_000]))
         rig = Rig(
             rng.uniform(900, 3000),
             orders=FaultOrders.from_geometry(int(rng.integers(7, 17)), rng.uniform(0.1, 0.25), 1),
             resonance_hz=rate_hz * rng.uniform(0.04, 0.42),
             damping=rng.uniform(0.02, 0.15),
             slip=rng.uniform(0, 0.02),
-            noise_g=rng.choice([0.05, 0.3]),
+            noise_g=float(rng.choice([0.05, 0.3])),
             sample_rate_hz=rate_hz,
         )
-        shape = {"samples": rng.choice([1024, 2560, 8192]), "interval_s": 1}
+        shape: dict = {"samples": rng.choice([1024, 2560, 8192]), "interval_s": 1}
         impact_g = (5 * rig.noise_g, 150 * rig.noise_g)
         run = make_run(
             20, 11, rig=rig, fault=FAULTS[seed % 3], impact_g=impact_g, seed=seed, **shape
@@ -167,7 +170,9 @@ def detector_examples(
 
 def _without_bursts(contrasts: np.ndarray) -> np.ndarray:
     """A lasting burst of impacts is no example of health, even if the bearing outlived it."""
-    return contrasts[running_median(contrasts[..., LEVEL].mean(axis=(1, 2)), 5) <= _AUDIBLE]
+    return contrasts[
+        median_filter(contrasts[..., LEVEL].mean(axis=(1, 2)), 5, mode="mirror") <= _AUDIBLE
+    ]
 
 
 def _audible(contrasts: np.ndarray) -> np.ndarray:

@@ -40,6 +40,10 @@ class FolderMonitor:
         notify: Is told of files that were left out, and of waits. It hears each message once.
 
     Example:
+        >>> import numpy as np
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul.monitor import FolderMonitor
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> np.save("pump0.npy", run.snapshots[0, :, 0])
         >>> [report.state for _, report in FolderMonitor("pump*.npy", sample_rate_hz=25_600).rows()]
         ['learning']

@@ -8,17 +8,18 @@ import keras
 import numpy as np
 import pandas as pd
 
-from bearing_tf.fitting import fading_adam, restarter
-from bearing_tf.layers.facts import Facts, load_model
-from bearing_tf.rul.contrast import until_stopped
-from bearing_tf.rul.labels import check_alike, input_facts
+from bearing_tf.copying import copy_layer
+from bearing_tf.fitting import fit
+from bearing_tf.layers import load_model
+from bearing_tf.metadata import Metadata
 from bearing_tf.rul.monitor.alarm import choose_test
 from bearing_tf.rul.monitor.examples import Life, detector_examples
 from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
 from bearing_tf.rul.monitor.signature import SHAPE, encode
 from bearing_tf.rul.onset import build_classifier, find_onset, train_onset_detector
 from bearing_tf.signals import Run
-from bearing_tf.signals.data import LENGTH_TOLERANCE
+from bearing_tf.signals.data import LENGTH_TOLERANCE, check_alike, input_metadata
+from bearing_tf.signals.quality import until_stopped
 from bearing_tf.storage import PathLike
 
 KIND = "monitor"
@@ -75,6 +76,7 @@ def load_monitor_model(path: PathLike | None = None) -> keras.Model:
         path: Its `.keras` file.
 
     Example:
+        >>> from bearing_tf.rul.monitor import load_monitor_model
         >>> load_monitor_model().name
         'monitor'
     """
@@ -91,7 +93,10 @@ def label_lives(runs: Sequence[Run], seed: int = 0) -> list[Life]:
         seed: For the weights and the examples drawn.
 
     Example:
-        >>> [life.onset_s for life in label_lives(problem.sources)]
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul.monitor import label_lives
+        >>> sources = [make_run(120, onset_s=800, seed=1), make_run(120, onset_s=850, seed=2)]
+        >>> [life.onset_s for life in label_lives(sources)]
         [800.0, 850.0]
     """
     shortest = min(run.snapshots.shape[1] for run in runs)
@@ -121,7 +126,11 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
         seed: For the weights and the examples drawn.
 
     Example:
-        >>> own = train_monitor_model(label_lives([*problem.sources, run]))
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul.monitor import Monitor, label_lives, train_monitor_model
+        >>> run = make_run(snapshots=120, onset_s=900)
+        >>> sources = [make_run(120, onset_s=800, seed=1), make_run(120, onset_s=850, seed=2)]
+        >>> own = train_monitor_model(label_lives([*sources, run]))
         >>> Monitor(25_600, 10, model=own).update(run.snapshots[0]).state
         'learning'
     """
@@ -130,18 +139,13 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
     runs = [life.run for life in lives]
     check_alike(runs)
     rng = np.random.default_rng(seed)
-    trainee = build_classifier(SHAPE, {}, seed)
-    trainee.compile(fading_adam(5e-3, _STEPS), "binary_crossentropy", steps_per_execution=50)
-    restart = restarter(trainee)
 
     def train(on: Sequence[Life]) -> keras.Model:
         network = build_classifier(SHAPE, {}, int(rng.integers(1 << 30)))
-        restart()
-        trainee.set_weights(network.get_weights())
         examples, labels = detector_examples(on, _STEPS * _BATCH // 2, rng)
-        trainee.fit(encode(examples), labels, batch_size=_BATCH, epochs=2, shuffle=False, verbose=0)
-        network.set_weights(trainee.get_weights())
-        return network
+        options = {"loss": "binary_crossentropy", "learning_rate": 5e-3, "steps_per_execution": 50}
+        fit(network, encode(examples), 2, _STEPS // 2, y=labels, batch_size=_BATCH, **options)
+        return copy_layer(network)  # without the optimiser, which would triple the file's size
 
     # The test is chosen on held-out lives, since the log odds on training lives are too large.
     networks, evidence = [train(lives)], []
@@ -150,7 +154,7 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
         detector = Detector(networks[-1])
         evidence += [(detector(life.contrasts), life.last_healthy) for life in lives[fold::_FOLDS]]
     interval_s = float(np.median(np.concatenate([np.diff(run.times_s) for run in runs])))
-    facts = input_facts(runs[0]) | {
+    metadata = input_metadata(runs[0]) | {
         "kind": KIND,
         "interval_s": interval_s,
         "longest_life_s": float(max(run.end_s - run.times_s[0] for run in runs)),
@@ -160,7 +164,7 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
         "runs": [Path(run.name).name for run in runs],
     }
     inputs = keras.Input(SHAPE)
-    contrast = Facts(facts)(inputs)
+    contrast = Metadata(metadata)(inputs)
     for number, network in enumerate(networks):
         network.name = f"onset_detector_{number}"
     answers = keras.layers.Concatenate()([network(contrast) for network in networks])

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 
-from bearing_tf.layers.facts import facts_of
+from bearing_tf.metadata import metadata_of
 from bearing_tf.rul.monitor.alarm import Cusum
 from bearing_tf.rul.monitor.channel import LEARNING, STATES, Channel, Verdict
 from bearing_tf.rul.monitor.migration import split_pooled, upgrade_facts, upgrade_state
@@ -41,6 +41,9 @@ class Report(NamedTuple):
         rul_low_s, rul_high_s: A 90% interval for them.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul.monitor import Monitor
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> Monitor(25_600).update(run.snapshots[0])[:3]
         (0, None, 'learning')
     """
@@ -83,6 +86,9 @@ class Monitor:
         model: A monitor model or the path of one. By default the shipped one.
 
     Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.rul.monitor import Monitor
+        >>> run = make_run(snapshots=120, onset_s=900)
         >>> monitor = Monitor(25_600, interval_s=10)
         >>> [monitor.update(snapshot).state for snapshot in run.snapshots][-1]
         'degrading'
@@ -105,7 +111,7 @@ class Monitor:
         self.sample_rate_hz, self.interval_s, self.healthy = sample_rate_hz, interval_s, healthy
         self.model = model if isinstance(model, keras.Model) else load_monitor_model(model)
         self._own_model = model is not None
-        self._facts = upgrade_facts(facts_of(self.model, KIND))
+        self._facts = upgrade_facts(metadata_of(self.model, KIND))
         self._detector = Detector.of(self.model)
         self._remaining = RemainingLife(**self._facts["remaining"])
         self._progress, self._decline = _Progress(), Decline()

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bearing_tf.rul.contrast import MEMORY
 from bearing_tf.rul.monitor.signature import DECIBELS, LEVEL, loudness_db
+from bearing_tf.signals.spectra import MEMORY
 
 SAME_DB = 3.0  # the RMS difference of band levels within one way of running
 SETTLED = 10  # snapshots that make a new way a known one

@@ -1,31 +1,42 @@
-"""What the monitor has to beat. Like it, none of these looks ahead."""
+"""The baseline methods that the monitor has to beat. Like it, none of these looks ahead."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from bearing_tf.rul.contrast import recent_levels
 from bearing_tf.rul.monitor.alarm import Cusum, choose_test
 from bearing_tf.rul.monitor.examples import Life
 from bearing_tf.rul.monitor.signature import DECIBELS, LEVEL
 from bearing_tf.signals import Run, overall_rms
+from bearing_tf.signals.spectra import recent_levels
 
 _LEARNING = 100  # snapshots
 _FITTED = 15
 
 
 def three_sigma_alarm(run: Run, sigmas: float = 3.0) -> np.ndarray:
-    """Where three snapshots in a row are `sigmas` above the mean RMS of the first 100."""
+    """Where three snapshots in a row are `sigmas` above the mean RMS of the first 100.
+
+    Args:
+        run: The run to watch.
+        sigmas: The threshold, in standard deviations of those first 100.
+
+    Example:
+        >>> from bearing_tf.datasets import make_run
+        >>> from bearing_tf.experiments import three_sigma_alarm
+        >>> bool(three_sigma_alarm(make_run(150, onset_s=1200))[-1])
+        True
+    """
     level = overall_rms(run.snapshots)
-    loud = level > level[:_LEARNING].mean() + sigmas * level[:_LEARNING].std()
-    loud[:_LEARNING] = False
-    return np.convolve(loud, np.ones(3))[: len(run)] == 3
+    high = level > level[:_LEARNING].mean() + sigmas * level[:_LEARNING].std()
+    high[:_LEARNING] = False
+    return np.convolve(high, np.ones(3))[: len(run)] == 3
 
 
 def level_cusum_alarm(life: Life, training: Sequence[Life]) -> np.ndarray:
     """A CUSUM on the lower quartile of the bands' rise in decibels over their trailing median.
 
-    Its slack and limit are chosen on the training lives, as the monitor's are. Of `life`, only the
+    Its allowance and threshold are chosen on the training lives, as the monitor's are. Of `life`, only the
     signatures are read.
     """
 

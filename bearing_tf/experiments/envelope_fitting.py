@@ -1,4 +1,4 @@
-"""Fit the judge of `diagnose`, and choose its two thresholds on rigs that it has not heard."""
+"""Fit the classifier of `diagnose`, and choose its two thresholds on rigs that it was not fitted on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from bearing_tf.diagnosis.envelope.judge import Judge, Trees, fault_question, health_question
+from bearing_tf.diagnosis.envelope.classifier import (
+    EnvelopeClassifier,
+    Trees,
+    fault_question,
+    health_question,
+)
 from bearing_tf.experiments.judge_cases import SIMULATED, features_of
 from bearing_tf.signals import FAULTS
 
@@ -18,19 +23,27 @@ CANDIDATES = np.linspace(0.5, 0.99, 50)  # a verdict must be likelier than not
 _SIGNS_OF_DAMAGE = (
     "depth",
     "flat",
-    "loud",
+    "unwhitened",
     "broad",
     "kurtosis",
     "resonance",
     "lines",
     "modulation",
 )
-_FOR_A_FAULT = ("depth 1", "flat", "loud", "broad", "of strongest", "of unexplained", "from shaft")
+_FOR_A_FAULT = (
+    "depth 1",
+    "flat",
+    "unwhitened",
+    "broad",
+    "of strongest",
+    "of unexplained",
+    "from shaft",
+)
 _AGAINST_A_FAULT = ("from measured", "mains", "subharmonic")
 
 
-def fit_trees(cases: pd.DataFrame, seed: int = 0) -> Judge:
-    """A judge fitted on these rows of `judge_cases`, with thresholds of one half."""
+def fit_trees(cases: pd.DataFrame, seed: int = 0) -> EnvelopeClassifier:
+    """A classifier fitted on these rows of `judge_cases`, with thresholds of one half."""
     features = features_of(cases)
     faults = pd.concat([pd.DataFrame(fault_question(features, fault)) for fault in FAULTS])
     is_fault = np.concatenate([cases.answer == fault for fault in FAULTS])
@@ -39,37 +52,37 @@ def fit_trees(cases: pd.DataFrame, seed: int = 0) -> Judge:
         for name in faults
         if name.startswith(("stated", "measured"))
     }
-    rivals = {name: -1 for name in faults if name.startswith("rival")}
+    others = {name: -1 for name in faults if name.startswith("other fault")}
     health = pd.DataFrame(health_question(features))
     damage = {name: -1 for name in health if any(sign in name for sign in _SIGNS_OF_DAMAGE)}
-    return Judge(
-        _boost(faults, is_fault, own | rivals, 4, seed),
+    return EnvelopeClassifier(
+        _boost(faults, is_fault, own | others, 4, seed),
         _boost(health, cases.answer == "healthy", damage, 3, seed),
     )
 
 
-def fit_judge(cases: pd.DataFrame, seed: int = 0) -> Judge:
+def fit_classifier(cases: pd.DataFrame, seed: int = 0) -> EnvelopeClassifier:
     """Fit on all the cases, with thresholds from folds that each leave one real rig out."""
-    unheard = [
+    held_out = [
         with_probabilities(cases[cases.rig == rig], fit_trees(cases[cases.rig != rig], seed))
         for rig in sorted(set(cases.rig) - {SIMULATED})
     ]
-    return replace(fit_trees(cases, seed), thresholds=choose_thresholds(pd.concat(unheard)))
+    return replace(fit_trees(cases, seed), thresholds=choose_thresholds(pd.concat(held_out)))
 
 
-def with_probabilities(cases: pd.DataFrame, judge: Judge) -> pd.DataFrame:
-    """The cases with a column for each verdict. Without grounds, `healthy` has none."""
-    found = judge.probabilities(features_of(cases))
-    return cases.assign(**found | {"healthy": found["healthy"] * cases.grounds})
+def with_probabilities(cases: pd.DataFrame, classifier: EnvelopeClassifier) -> pd.DataFrame:
+    """The cases with a column for each verdict. A poor signal is never `healthy`."""
+    found = classifier.probabilities(features_of(cases))
+    return cases.assign(**found | {"healthy": found["healthy"] * cases.good_signal})
 
 
-def choose_thresholds(unheard: pd.DataFrame) -> tuple[float, float]:
+def choose_thresholds(held_out: pd.DataFrame) -> tuple[float, float]:
     """The lowest at which no rig has more than `WRONG_SHARE` wrong faults, or wrong `healthy`."""
-    groups = [unheard.rig, unheard.fault == "healthy"]
+    groups = [held_out.rig, held_out.fault == "healthy"]
 
     def lowest(verdicts: Sequence[str]) -> float:
-        probabilities = unheard[list(verdicts)]
-        if_wrong = probabilities.max(axis=1) * (probabilities.idxmax(axis=1) != unheard.fault)
+        probabilities = held_out[list(verdicts)]
+        if_wrong = probabilities.max(axis=1) * (probabilities.idxmax(axis=1) != held_out.fault)
         for threshold in CANDIDATES:
             if (if_wrong >= threshold).groupby(groups).mean().max() <= WRONG_SHARE:
                 break

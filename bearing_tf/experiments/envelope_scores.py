@@ -1,4 +1,4 @@
-"""Score `diagnose` on rigs that its judge has not heard, beside simpler ways to decide."""
+"""Score `diagnose` on rigs that its classifier was not fitted on, beside simpler ways to decide."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,6 +9,7 @@ import pandas as pd
 
 from bearing_tf.datasets import make_machine
 from bearing_tf.diagnosis.envelope import diagnose
+from bearing_tf.experiments.envelope_fitting import fit_classifier, fit_trees, with_probabilities
 from bearing_tf.experiments.judge_cases import (
     SIMULATED,
     Rigs,
@@ -16,16 +17,17 @@ from bearing_tf.experiments.judge_cases import (
     low_passed,
     real_cases,
 )
-from bearing_tf.experiments.judge_fitting import fit_judge, fit_trees, with_probabilities
 from bearing_tf.experiments.sweep import Row
 from bearing_tf.signals import FAULTS, Recording
 
 SPEED_ERRORS = (-0.1, -0.06, 0.06, 0.1)
-_FRESH_MACHINES = range(1_000_000, 1_000_600)  # other seeds than those that the judge learns from
+_FRESH_MACHINES = range(
+    1_000_000, 1_000_600
+)  # other seeds than those that the classifier learns from
 
 
 def verdicts(recordings: Iterable[Recording]) -> pd.DataFrame:
-    """A row for each recording: what it has, and what `diagnose` says with the shipped judge."""
+    """A row for each recording: what it has, and what `diagnose` says with the shipped classifier."""
     return pd.DataFrame(
         {
             "recording": each.name,
@@ -62,10 +64,12 @@ def leave_rigs_out(data: tuple[Rigs, pd.DataFrame, pd.DataFrame], seed: int = 0)
     real, from_simulator = real_cases(rigs, seed), fit_trees(simulated, seed)
     rows: list[Row] = []
     for rig, test in scored.groupby("rig", sort=False):
-        judge = fit_judge(pd.concat([simulated, real[real.rig != rig]], ignore_index=True), seed)
+        classifier = fit_classifier(
+            pd.concat([simulated, real[real.rig != rig]], ignore_index=True), seed
+        )
         others = scored[~scored.rig.isin([rig, SIMULATED]) & (scored.condition == "as recorded")]
         said = {
-            "judge": judge.decide(with_probabilities(test, judge)),
+            "classifier": classifier.decide(with_probabilities(test, classifier)),
             "simulator-only": from_simulator.decide(with_probabilities(test, from_simulator)),
             "deepest-line": _deepest_line(others, test),
             "commonest": others.fault.mode()[0],
@@ -93,7 +97,9 @@ def _deepest_line(train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
 
     def decide(cases: pd.DataFrame, healthy_below: float, fault_above: float) -> np.ndarray:
         depths = cases[[f"{fault} stated depth 1" for fault in FAULTS]].to_numpy()
-        quiet = np.where((depths.max(axis=1) < healthy_below) & cases.grounds, "healthy", "unsure")
+        quiet = np.where(
+            (depths.max(axis=1) < healthy_below) & cases.good_signal, "healthy", "unsure"
+        )
         named = np.array(FAULTS)[depths.argmax(axis=1)]
         return np.where(depths.max(axis=1) > fault_above, named, quiet)
 

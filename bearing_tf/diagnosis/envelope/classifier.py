@@ -1,7 +1,8 @@
-"""The fitted judge: evidence in, a probability for each verdict out. `docs/judge.md` is its card.
+"""The classifier behind `diagnose`: from the evidence to a probability for each verdict.
 
-It is two sets of boosted trees. One is asked about each fault in turn, so that what it learns
-from one fault serves the others. The other is asked whether the bearing is healthy.
+`docs/envelope-classifier.md` is its model card. It is two sets of boosted trees.
+One is asked about each fault in turn, so that what it learns from one fault serves the others.
+The other is asked whether the bearing is healthy.
 """
 
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ import scipy.special
 from bearing_tf.signals import FAULTS
 from bearing_tf.storage import PathLike, atomic_path
 
-WEIGHTS = Path(__file__).with_name("judge.npz")
+WEIGHTS = Path(__file__).with_name("classifier.npz")
 
 # By name, one number or an array with one for each recording.
 Features = Mapping[str, Any]
@@ -31,14 +32,16 @@ def fault_question(features: Features, fault: str) -> dict[str, Any]:
     }
     first, second = (each for each in FAULTS if each != fault)
     for name in ("stated of strongest", "stated depth 1", "stated broad"):
-        own[f"rival {name}"] = np.maximum(features[f"{first} {name}"], features[f"{second} {name}"])
-    return own | {each: np.full_like(features["turns"], each == fault) for each in FAULTS}
+        own[f"other fault {name}"] = np.maximum(
+            features[f"{first} {name}"], features[f"{second} {name}"]
+        )
+    return own | {each: np.full_like(features["revolutions"], each == fault) for each in FAULTS}
 
 
 def health_question(features: Features) -> dict[str, Any]:
     """The machine's features, and the strongest of the three faults'."""
     shared = {name: value for name, value in features.items() if not name.startswith(FAULTS)}
-    for name in ("stated depth 1", "measured depth 1", "measured loud", "measured broad"):
+    for name in ("stated depth 1", "measured depth 1", "measured unwhitened", "measured broad"):
         shared[name] = np.max([features[f"{fault} {name}"] for fault in FAULTS], axis=0)
     return shared
 
@@ -70,7 +73,7 @@ class Trees(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class EnvelopeClassifier:
     """Two sets of trees, and the probabilities below which it abstains.
 
     Attributes:
@@ -83,7 +86,7 @@ class Judge:
     thresholds: tuple[float, float] = (0.5, 0.5)
 
     def probabilities(self, features: Features) -> dict[str, np.ndarray]:
-        """For each verdict. `unsure` has what is left: damage that cannot be named, or no sight."""
+        """For each verdict. `unsure` has what is left: damage of no known type, or a poor signal."""
         found = {
             fault: self.fault_trees.probability(fault_question(features, fault))
             * features["geometry"]
@@ -111,11 +114,11 @@ class Judge:
 
 
 @cache
-def load_judge(path: PathLike = WEIGHTS) -> Judge:
-    """The judge that ships with the package, or one that `Judge.save` wrote."""
+def load_classifier(path: PathLike = WEIGHTS) -> EnvelopeClassifier:
+    """The classifier that ships with the package, or one that `EnvelopeClassifier.save` wrote."""
     with np.load(path, allow_pickle=False) as arrays:
         fault, health = (
             Trees(*(arrays[f"{part} {name}"] for name in Trees._fields))
             for part in ("fault", "health")
         )
-        return Judge(fault, health, tuple(arrays["thresholds"].tolist()))
+        return EnvelopeClassifier(fault, health, tuple(arrays["thresholds"].tolist()))

@@ -1,4 +1,4 @@
-"""The baseline that needs no network."""
+"""The baseline method that needs no network."""
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
@@ -17,6 +17,19 @@ def _features(windows: Windows) -> np.ndarray:
 
 
 def plain_accuracy(train: Windows, test: Windows, seed: int = 0) -> float:
-    """The accuracy of extra trees on plain features and band levels, of windows at unit RMS."""
+    """The accuracy of extra trees on plain features and band levels, of windows at unit RMS.
+
+    Args:
+        train, test: Windows of the waveform.
+        seed: For the trees.
+
+    Example:
+        >>> from bearing_tf.datasets import make_recording
+        >>> from bearing_tf.diagnosis import cut_windows, plain_accuracy
+        >>> recordings = [make_recording(fault, duration_s=2) for fault in ("healthy", "inner")]
+        >>> windows = cut_windows(recordings, 20)
+        >>> plain_accuracy(windows, windows)
+        1.0
+    """
     trees = ExtraTreesClassifier(random_state=seed).fit(_features(train), train.labels)
     return float(trees.score(_features(test), test.labels))

@@ -4,9 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bearing_tf.signals import FAULTS, FaultOrders, Recording
+from bearing_tf.signals.data import Recording
 from bearing_tf.signals.envelope import LINES_PER_ORDER, Analysis, analyse
+from bearing_tf.signals.geometry import FAULTS, FaultOrders
+from bearing_tf.signals.quality import flaw
 
+LOWEST_RPM = 100
+LEAST_REVOLUTIONS = 10
 HARMONICS = np.arange(1, 4)
 SPEED_ERROR = 0.03  # allowed in the stated speed
 SLIP = 0.015  # allowed between a fault's true and computed frequency
@@ -51,17 +55,17 @@ class Evidence:
     Attributes:
         analysis: The envelope spectra.
         speed: The shaft's speed over the stated one, by its own lines; 1 if it has none.
-        shaft_heard: Whether it has any.
+        shaft_detected: Whether it has any.
         faults: The strongest family near each fault's order. Empty without a geometry.
         strongest: The strongest family of all.
         unexplained: The strongest that is no multiple of the shaft's speed or of the mains.
         ringing_db: The noise floor's highest point above `RINGING_HZ`, over its level below 1 kHz.
-        features: These and more as named numbers, which the judge reads.
+        features: These and more as named numbers, which the classifier reads.
     """
 
     analysis: Analysis = field(repr=False)
     speed: float
-    shaft_heard: bool
+    shaft_detected: bool
     faults: dict[str, Family]
     strongest: Family
     unexplained: Family
@@ -72,6 +76,28 @@ class Evidence:
     def speed_agrees(self) -> bool:
         """Whether the shaft's lines lie within the allowed error of the stated speed."""
         return bool(abs(np.log(self.speed)) < _AGREES)
+
+
+def check_analysable(recording: Recording) -> None:
+    """Refuse a recording that cannot be analysed."""
+    name, rpm = recording.name, recording.shaft_rpm
+    if not rpm:
+        raise ValueError(f"{name} needs a shaft speed")
+    if not rpm > LOWEST_RPM:
+        raise ValueError(
+            f"{name} is given {rpm:g} rpm, which looks like a speed in Hz: {60 * rpm:g} rpm? "
+            f"Shafts must turn at over {LOWEST_RPM} rpm"
+        )
+    if why := flaw(recording.signal):
+        raise ValueError(f"{name} {why}")
+    if recording.turns < LEAST_REVOLUTIONS:
+        raise ValueError(
+            f"{name} is too short: {recording.turns:.1f} revolutions of the shaft, and "
+            f"{LEAST_REVOLUTIONS} are needed"
+        )
+    fastest_hz = max(recording.fault_frequencies_hz.values()) if recording.orders else rpm / 10
+    if recording.sample_rate_hz < 10 * fastest_hz:
+        raise ValueError(f"{name} is sampled too slowly for faults at {rpm:g} rpm")
 
 
 def top_order(orders: FaultOrders | None) -> float:
@@ -147,9 +173,9 @@ class _Lines:
 
     def __init__(self, analysis: Analysis, shaft_hz: float, cage: float) -> None:
         self.analysis, self.shaft_hz, self.cage = analysis, shaft_hz, cage
-        self.reach = max(1 / LINES_PER_ORDER, 0.7 / analysis.turns)  # of one line, in orders
+        self.reach = max(1 / LINES_PER_ORDER, 0.7 / analysis.revolutions)  # of one line, in orders
         depth = analysis.depth
-        self.best, self.flat, self.loud = depth.max(axis=0), depth[-2], depth[-1]
+        self.best, self.flat, self.unwhitened = depth.max(axis=0), depth[-2], depth[-1]
         prominence = (analysis.power / analysis.floor).max(axis=0) / analysis.threshold
         self.prominence = np.log(prominence.clip(0.5))
         # A ball's defect and a drifting speed give broad peaks, which one line would understate.
@@ -193,7 +219,7 @@ class _Lines:
         described = {f"depth {n}": depth for n, depth in zip(HARMONICS, family.depths, strict=True)}
         return described | {
             "flat": _at(self.flat, order),
-            "loud": _at(self.loud, order),
+            "unwhitened": _at(self.unwhitened, order),
             "broad": _at(self.broad, order),
             "broad harmonics": _at(self.broad, places[1:]).mean(),
             "prominence": _at(self.prominence, order),
@@ -216,26 +242,26 @@ class _Lines:
         peak = np.argmax(density * np.minimum(1, analysis.hertz / 1000) ** 4)
         around = np.abs(analysis.bands_hz - analysis.hertz[peak]).max(axis=1).argmin()
         return {
-            "turns": np.log(analysis.turns),
+            "revolutions": np.log(analysis.revolutions),
             "drift": analysis.drift,
             "shaft": np.log1p(self.shaft),
             "speed error": min(0.08, abs(np.log(self.speed))),
             "shaft depth": _at(self.best, multiples[:2]).max(),
-            "shaft loud": _at(self.loud, multiples[:2]).max(),
+            "shaft unwhitened": _at(self.unwhitened, multiples[:2]).max(),
             "shaft harmonics": _at(self.best, multiples[2:]).mean(),
             "cage depth": _at(self.best, cage).mean(axis=1).max(),
-            "cage loud": _at(self.loud, cage).mean(axis=1).max(),
+            "cage unwhitened": _at(self.unwhitened, cage).mean(axis=1).max(),
             "kurtosis": unsteadiness.max(),
             "kurtosis at resonance": unsteadiness[around],
-            "slow swell": self.broad[: LINES_PER_ORDER // 2].max(),
+            "slow fluctuation": self.broad[: LINES_PER_ORDER // 2].max(),
             "other lines": np.sqrt(np.mean(self.best[apart] ** 2)),
-            "other lines loud": np.sqrt(np.mean(self.loud[apart] ** 2)),
+            "other lines unwhitened": np.sqrt(np.mean(self.unwhitened[apart] ** 2)),
             "tonal share": analysis.tonal_share,
             "resonance": np.log(density[peak] / np.quantile(density[: peak + 1], 0.1)),
             "modulation": modulation.max(),
             "modulation apart": np.sqrt(np.sum(analysis.depth[:, apart] ** 2, axis=1).max() / 2.4),
             "modulation flat": modulation[-2],
-            "modulation loud": modulation[-1],
+            "modulation unwhitened": modulation[-1],
             "modulation at resonance": modulation[around],
         }
 
@@ -249,12 +275,14 @@ class _Lines:
         multiples = np.arange(1, 9)
         places = speeds[:, None] * multiples
         orders, excess = self.analysis.tones
-        kept = ~self.on_mains(orders, 0.3 / self.analysis.turns)
+        kept = ~self.on_mains(orders, 0.3 / self.analysis.revolutions)
         closeness = 1 - np.abs(places[..., None] - orders[kept]) / (1.5 * self.reach)
         lines = (closeness * np.log(excess[kept])).max(axis=-1, initial=0)
-        swells = _at(self.prominence.clip(0), places) * ~self.on_mains(places, 2.5 * self.reach)
+        modulations = _at(self.prominence.clip(0), places) * ~self.on_mains(
+            places, 2.5 * self.reach
+        )
         # Saturating, so that one strong line of another source cannot outvote several of the shaft.
-        votes = np.sqrt(1 + lines + swells * (multiples <= 3)) - 1
+        votes = np.sqrt(1 + lines + modulations * (multiples <= 3)) - 1
         # From the third multiple up, a lone line may be a fault's own.
         support = votes @ multiples**-0.5 * (votes[:, :2].max(axis=1) > _FAINTEST_VOTE)
         # The stated speed stands unless another is much better supported.

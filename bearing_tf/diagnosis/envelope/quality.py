@@ -1,14 +1,12 @@
-"""What a recording must offer to be judged at all, and to be called healthy. Nothing is fitted."""
+"""What a recording must offer to be called healthy. Nothing is fitted."""
 
 from typing import NamedTuple
 
-from bearing_tf.diagnosis.envelope.evidence import RINGING_HZ, Evidence
 from bearing_tf.signals import Recording
-from bearing_tf.signals.quality import flaw, is_clipped
+from bearing_tf.signals.evidence import RINGING_HZ, Evidence
+from bearing_tf.signals.quality import is_clipped
 
-LOWEST_RPM = 100
-LEAST_TURNS_TO_JUDGE = 10
-LEAST_TURNS = 25
+REVOLUTIONS_FOR_HEALTHY = 25
 LOWEST_RATE_HZ = 8000  # housings ring at a few kilohertz
 DULLEST_DB = -20  # a hundredth of the power density below 1 kHz
 
@@ -20,36 +18,14 @@ class Finding(NamedTuple):
     action: str
 
 
-def check(recording: Recording) -> None:
-    """Refuse a recording that cannot be analysed."""
-    name, rpm = recording.name, recording.shaft_rpm
-    if not rpm:
-        raise ValueError(f"{name} needs a shaft speed")
-    if not rpm > LOWEST_RPM:
-        raise ValueError(
-            f"{name} is given {rpm:g} rpm, which looks like a speed in Hz: {60 * rpm:g} rpm? "
-            f"Shafts must turn at over {LOWEST_RPM} rpm"
-        )
-    if why := flaw(recording.signal):
-        raise ValueError(f"{name} {why}")
-    if recording.turns < LEAST_TURNS_TO_JUDGE:
-        raise ValueError(
-            f"{name} is too short: {recording.turns:.1f} turns of the shaft, and "
-            f"{LEAST_TURNS_TO_JUDGE} are needed"
-        )
-    fastest_hz = max(recording.fault_frequencies_hz.values()) if recording.orders else rpm / 10
-    if recording.sample_rate_hz < 10 * fastest_hz:
-        raise ValueError(f"{name} is sampled too slowly for faults at {rpm:g} rpm")
-
-
 def lacking(recording: Recording, evidence: Evidence) -> Finding | None:
     """Why a fault might not have shown in this recording, or `None` if one would have."""
     assert recording.shaft_rpm
-    if recording.turns < LEAST_TURNS:
+    if recording.turns < REVOLUTIONS_FOR_HEALTHY:
         return Finding(
-            f"The recording spans {recording.turns:.0f} turns of the shaft, too few to rule out a "
+            f"The recording spans {recording.turns:.0f} revolutions of the shaft, too few to rule out a "
             "fault.",
-            f"Record for at least {60 * LEAST_TURNS / recording.shaft_rpm + 0.05:.1f} s.",
+            f"Record for at least {60 * REVOLUTIONS_FOR_HEALTHY / recording.shaft_rpm + 0.05:.1f} s.",
         )
     if recording.sample_rate_hz < LOWEST_RATE_HZ:
         return Finding(
@@ -57,7 +33,7 @@ def lacking(recording: Recording, evidence: Evidence) -> Finding | None:
             "causes may lie above what was recorded.",
             f"Record at {LOWEST_RATE_HZ:,} Hz or more.",
         )
-    if not evidence.shaft_heard:
+    if not evidence.shaft_detected:
         return Finding(
             f"Nothing in the signal repeats at about {recording.shaft_rpm:,.0f} rpm, so the "
             "machine may not have been running.",

@@ -1,4 +1,4 @@
-"""What the TR-CNN has to beat. Each takes a `Problem` and a seed, as every method does."""
+"""The baseline methods that the TR-CNN has to beat. Each takes a `Problem` and a seed."""
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from bearing_tf.rul.growth import temper, trust
+from bearing_tf.experiments.shrinkage import kept_share, shrink
 from bearing_tf.rul.labels import Problem, balanced_shares, degrading
 from bearing_tf.signals import Run, overall_rms, plain_features
 
 
 def constant(problem: Problem, seed: int = 0) -> np.ndarray:
-    """Always 0.5, the best guess for a degrading bearing that you cannot hear."""
+    """Always 0.5, the best guess for a degrading bearing of which nothing else is known."""
     return np.full(len(problem.target), 0.5)
 
 
@@ -39,9 +39,9 @@ def rank(problem: Problem, seed: int = 0) -> np.ndarray:
     return prediction
 
 
-def tempered_rank(problem: Problem, seed: int = 0) -> np.ndarray:
-    """`rank`, pulled towards 0.5 as the TR-CNN is."""
-    return temper(rank(problem), trust(problem))
+def rank_with_shrinkage(problem: Problem, seed: int = 0) -> np.ndarray:
+    """`rank`, with shrinkage towards 0.5."""
+    return shrink(rank(problem), kept_share(problem))
 
 
 def svr(
