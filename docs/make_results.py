@@ -16,9 +16,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bearing_tf.experiments import challenge, monitoring, rul, rul_tuning
 from bearing_tf.results import load_results, paired_difference, summarise
+from bearing_tf.runtime import prepare_tensorflow
 from bearing_tf.storage import atomic_path
+
+prepare_tensorflow()
+
+from bearing_tf.experiments import challenge, monitoring, rul, rul_tuning  # noqa: E402
 
 ROOT = Path(__file__).resolve().parents[1]
 PLACE = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -10,7 +10,10 @@ import pytest
 
 from bearing_tf.storage import data_folder
 
-pytestmark = pytest.mark.skipif(os.environ["BEARING_TF_SIMULATED"] == "1", reason="needs real data")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.environ["BEARING_TF_SIMULATED"] == "1", reason="needs real data"),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +33,6 @@ def shown_with(number, settings, folder):
     return shown
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "settings", "differs"),
     [
