@@ -109,7 +109,7 @@ def test_under_nbval_a_wrong_solution_fails(monkeypatch):
 
 def test_with_no_data_the_first_cell_offers_both_ways(monkeypatch, capsys):
     monkeypatch.setattr(opening, "use_style", lambda: None)
-    with pytest.raises(opening.MissingData) as stopped:
+    with pytest.raises(opening.CannotRun) as stopped:
         course.start("cwru", "pronostia", "hit_sm", simulated=False, keras=False)
     lines = stopped.value._render_traceback_()
     assert "cwru (150 MB) and pronostia (1.2 GB) and hit_sm" in lines[0]

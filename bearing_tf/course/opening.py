@@ -19,7 +19,7 @@ _DATA_SETS: dict[str, tuple[str, Callable[[], object]]] = {
 }
 
 
-class MissingData(Exception):
+class CannotRun(Exception):
     """Stops Run All. Jupyter shows only the message."""
 
     def _render_traceback_(self) -> list[str]:
@@ -64,7 +64,7 @@ def _find(needs: tuple[str, ...], download: bool) -> None:
     if missing := [name for name in needs if not _is_present(name)]:
         sizes = " and ".join(f"{name} ({_DATA_SETS[name][0]})" for name in missing)
         call = f"simulated = course.start({', '.join(map(repr, needs))}"
-        raise MissingData(
+        raise CannotRun(
             f"This notebook needs {sizes}, which {data_folder()} does not hold.\n"
             "Change the line above to one of these, and run again:\n"
             f"  {call}, download=True)   # fetch the real recordings\n"

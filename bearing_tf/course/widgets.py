@@ -1,4 +1,4 @@
-"""Sliders and sound."""
+"""Sliders and audio."""
 
 import base64
 import inspect
@@ -7,6 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 from bearing_tf.signals import Recording
+
+# A saved widget shows an error once its kernel is gone. So a still picture is saved beside it, and
+# these rules show the widget while it is live, and the still picture otherwise.
+_ONE_PICTURE = """<style>
+.jp-OutputArea:has(.widget-image) .jp-OutputArea-child:has(.still-picture),
+.jp-OutputArea-child:has(.still-picture) + .jp-OutputArea-child:not(:has(.widget-image)) {display: none}
+</style>"""
 
 
 def explore(draw: Callable[..., Any], **ranges: Any) -> None:
@@ -40,13 +47,12 @@ def explore(draw: Callable[..., Any], **ranges: Any) -> None:
         control.style.description_width = "initial"
         control.observe(redraw, "value")
     redraw()
+    still = base64.b64encode(picture.value).decode()
+    html = f'{_ONE_PICTURE}<img class="still-picture" alt="A figure" src="data:image/png;base64,{still}">'
+    display({"text/html": html, "image/png": still}, raw=True)
     box = ipywidgets.VBox([picture, *controls.values()])
-    forms = {
-        "application/vnd.jupyter.widget-view+json": {"model_id": box.model_id, "version_major": 2},
-        "image/png": base64.b64encode(picture.value).decode(),
-        "text/plain": "<A figure; run this cell for its sliders>",
-    }
-    display(forms, raw=True)
+    view = {"model_id": box.model_id, "version_major": 2}
+    display({"application/vnd.jupyter.widget-view+json": view, "text/plain": ""}, raw=True)
 
 
 def listen(*recordings: Recording) -> None:

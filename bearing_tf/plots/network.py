@@ -87,7 +87,12 @@ def plot_lstm_cell(ax: Axes | None = None) -> Axes:
     box = partial(_box, ax)
     inputs = box(0, -0.8, "this frame $x$", GREY), box(0, -2.2, "last output $h$", GREY)
     normalised = box(2, -1.5, "batch\nnorm", RED, box(1.1, -1.5, "$z = xW + hU$", SKY, *inputs))
-    names = ("forget gate $f$", "input gate $i$", "candidate $g$", "output gate $o$")
+    names = (
+        "sigmoid:\nforget gate $f$",
+        "sigmoid:\ninput gate $i$",
+        "tanh:\ncandidate $g$",
+        "sigmoid:\noutput gate $o$",
+    )
     f, i, g, o = (box(3.1, -0.3 - 0.8 * at, name, SKY, normalised) for at, name in enumerate(names))
     kept = box(3.1, 0.7, "keep $f·c$", SKY, box(0, 0.7, "last memory $c$", GREY), f)
     memory = box(

@@ -1,0 +1,118 @@
+"""Each notebook's settings: the value that its text describes, and the values that it can take."""
+
+from collections.abc import Callable, Collection, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from bearing_tf.course import claims
+from bearing_tf.course.opening import CannotRun
+from bearing_tf.datasets import load_onsets
+
+BEARINGS = tuple(load_onsets().index)
+SOURCES = ("1_2", "1_4", "1_6", "1_7")
+TARGETS = tuple(name for name in BEARINGS if name not in SOURCES)
+SIZES = ("0.007", "0.014", "0.021")
+
+
+class Setting(NamedTuple):
+    """A default, a test of any other value, and that test in words."""
+
+    default: Any
+    allows: Callable[[Any], bool]
+    allowed: str
+
+
+def one_of(default: str, choices: Collection[str], why: str = "") -> Setting:
+    words = f"one of {', '.join(map(repr, choices))}{why}"
+    return Setting(default, lambda value: isinstance(value, str) and value in choices, words)
+
+
+def number(default: float, least: float, most: float, whole: bool = False) -> Setting:
+    def allows(value: Any) -> bool:
+        return isinstance(value, Integral if whole else Real) and least <= float(value) <= most
+
+    return Setting(default, allows, f"a {'whole ' * whole}number from {least:,} to {most:,}")
+
+
+def several(default: list, each: Setting, least: int, most: int) -> Setting:
+    def allows(values: Any) -> bool:
+        is_list = isinstance(values, list) and all(map(each.allows, values))
+        return is_list and least <= len(set(values)) == len(values) <= most
+
+    count = least if least == most else f"{least} to {most}"
+    return Setting(default, allows, f"a list of {count} different values, each {each.allowed}")
+
+
+def target(default: str) -> Setting:
+    return one_of(default, TARGETS, f". The bearings {', '.join(SOURCES)} are the sources")
+
+
+def load(default: int) -> Setting:
+    return number(default, 0, 3, whole=True)
+
+
+SEED = number(0, 0, 1_000_000, whole=True)
+SETTINGS: dict[str, dict[str, Setting]] = {
+    "primer": {
+        "seed": SEED,
+        "learning_rate": number(0.5, 0.0001, 1000),
+        "few": number(12, 3, 399, whole=True),
+    },
+    "00": {
+        "seed": SEED,
+        "true_onset_s": number(1800, 500, 2400),
+        "target_rpm": number(1500, 600, 3600),
+    },
+    "01": {"bearing": one_of("1_2", BEARINGS)},
+    "02": {"seed": SEED, "bearing": one_of("1_6", SOURCES)},
+    "03": {"seed": SEED, "bearings": several(["1_4", "3_2"], one_of("", BEARINGS), 2, 2)},
+    "04": {
+        "seed": SEED,
+        "bearing": target("2_1"),
+        "lambda_classification": number(0.03, 0, 100),
+        "lambda_adaptation": number(1.0, 0, 100),
+        "lambda_regularization": number(0.001, 0, 100),
+    },
+    "05": {"seed": SEED, "bearing": target("3_2")},
+    "06": {"seed": SEED, "load_hp": load(1), "lam": number(0.5, 0, 1)},
+    "07": {
+        "seed": SEED,
+        "source_hp": load(1),
+        "target_hp": load(2),
+        "shots": number(10, 1, 120, whole=True),
+    },
+    "08": {"seed": SEED, "held_out_hp": load(3), "held_out_size": one_of("0.021", SIZES)},
+    "09": {"seed": SEED, "bearing": one_of("2_1", BEARINGS)},
+    "10": {"seed": SEED, "shaft_rpm": number(1772, 101, 100_000)},
+    "11": {"seed": SEED, "rig": one_of("spectraquest", ("spectraquest", "self_built"))},
+    "12": {
+        "seeds": several([0], SEED, 1, 100),
+        "bearings": several(["2_2", "2_4", "2_6", "3_1"], one_of("", BEARINGS), 2, 17),
+        "source_hp": load(0),
+        "target_hp": load(3),
+        "lambda_adaptation": number(1.0, 0, 100),
+    },
+}
+
+
+def check_settings(notebook: str, variables: Mapping[str, Any]) -> None:
+    """Stop with one sentence if a setting is out of range, and say if any is not the default.
+
+    Args:
+        notebook: Its number, such as `"04"`, or `"primer"`.
+        variables: The notebook's own, from `globals()`.
+    """
+    settings = SETTINGS[notebook]
+    for name, setting in settings.items():
+        if not setting.allows(value := variables.get(name)):
+            raise CannotRun(f"`{name}` is {value!r}, but it must be {setting.allowed}.")
+    if "source_hp" in settings and variables["source_hp"] == variables["target_hp"]:
+        raise CannotRun("`source_hp` and `target_hp` must be different loads.")
+    changed = [name for name, setting in settings.items() if variables[name] != setting.default]
+    claims.on_default_settings = not changed
+    if changed:
+        defaults = ", ".join(f"{name} = {settings[name].default!r}" for name in changed)
+        print(
+            f"The text describes the default settings ({defaults}), so it may not fit your results.\n"
+            "The figures, and the sentences that the code prints, are computed from your run."
+        )
