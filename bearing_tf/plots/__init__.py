@@ -3,7 +3,7 @@
 from bearing_tf.plots.diagnosis import plot_classes, plot_confusion
 from bearing_tf.plots.envelope import plot_diagnosis
 from bearing_tf.plots.monitor import plot_monitor
-from bearing_tf.plots.network import plot_lstm_cell, plot_network, plot_neuron
+from bearing_tf.plots.network import plot_dense_layers, plot_lstm_cell, plot_network, plot_neuron
 from bearing_tf.plots.results import plot_losses, plot_scores, plot_sweep
 from bearing_tf.plots.rul import plot_features, plot_rul
 from bearing_tf.plots.signals import plot_envelope, plot_levels, plot_life, plot_rms, plot_signal
@@ -14,6 +14,7 @@ __all__ = [
     "panels",
     "plot_classes",
     "plot_confusion",
+    "plot_dense_layers",
     "plot_diagnosis",
     "plot_envelope",
     "plot_features",

@@ -1,6 +1,8 @@
 """Diagrams of networks. The TR-CNN's is drawn from the model, so that the two cannot disagree."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise, product
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -69,6 +71,34 @@ def plot_neuron(ax: Axes | None = None) -> Axes:
     total = box(2, 0, "add them,\nand the bias $b$", SKY, *products)
     box(4, 0, "probability\nof a fault", RED, box(3, 0, "sigmoid", SKY, total))
     ax.set(xlim=(-0.5, 4.5), ylim=(-1, 1))
+    ax.set_axis_off()
+    return ax
+
+
+def plot_dense_layers(sizes: Sequence[int], ax: Axes | None = None) -> Axes:
+    """Dense layers from left to right, with a circle for each neuron and a line for each weight.
+
+    Args:
+        sizes: The number of inputs, and then the number of neurons in each layer.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> from bearing_tf.plots import plot_dense_layers
+        >>> ax = plot_dense_layers([2, 4, 3, 1])
+    """
+    if len(sizes) < 2 or min(sizes) < 1:
+        raise ValueError(f"sizes must be two or more positive counts, but is {list(sizes)}.")
+    ax = axes_or_new(ax, 2.8)
+    columns = [[at - (size - 1) / 2 for at in range(size)] for size in sizes]
+    for x, (before, after) in enumerate(pairwise(columns)):
+        for ends in product(before, after):
+            ax.plot((x, x + 1), ends, color=GREY, linewidth=0.8, zorder=1)
+    bottom = -max(sizes) / 2
+    for x, heights in enumerate(columns):
+        name, shade, marker = (f"layer {x}", SKY, "o") if x else ("inputs", "lightgrey", "s")
+        ax.scatter([x] * len(heights), heights, 350, shade, marker=marker, ec="black", zorder=2)
+        ax.text(x, bottom, name, ha="center", va="top", fontsize=9)
+    ax.set(xlim=(-0.4, len(sizes) - 0.6), ylim=(bottom - 0.4, -bottom))
     ax.set_axis_off()
     return ax
 
