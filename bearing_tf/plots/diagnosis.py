@@ -51,7 +51,7 @@ def plot_confusion(
 
 
 def plot_classes(points: np.ndarray, labels: np.ndarray, ax: Axes | None = None) -> Axes:
-    """A map of windows, with a colour for each fault and each class named where it lies.
+    """A map of windows, with a colour for each fault, a marker for each size, and a legend beside it.
 
     Args:
         points: Shape `(windows, 2)`.
@@ -72,12 +72,9 @@ def plot_classes(points: np.ndarray, labels: np.ndarray, ax: Axes | None = None)
         fault, _, size = label.partition(" ")
         x, y = points[labels == label].T
         marker: Any = "o^sD"[sizes.index(size) % 4] if size else "*"
-        ax.scatter(x, y, 30, colour(fault), marker=marker, edgecolors="white", linewidths=0.4)
-        backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1}
-        # Each fault's name has its own height, so that those of mixed clusters stay apart.
-        height = {"outer": 22, "ball": -16}.get(fault, 10)
-        place: Any = {"xytext": (0, height), "textcoords": "offset points", "ha": "center"}
-        ax.annotate(label, (np.median(x), np.median(y)), fontsize=8, bbox=backing, **place)
-    ax.margins(0.1)
+        area = 30 if size else 70  # a star is thin
+        look: Any = {"marker": marker, "edgecolors": "white", "linewidths": 0.4}
+        ax.scatter(x, y, area, colour(fault), label=label, **look)
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8, markerscale=1.4)
     ax.set(xlabel="map axis 1 (no unit)", ylabel="map axis 2 (no unit)")
     return ax
