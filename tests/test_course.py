@@ -1,30 +1,41 @@
-"""The course as a student meets it: its form, its hints, and its first cell."""
+"""The course as a student meets it: its form, its settings, its claims and its first cell."""
 
 import json
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bearing_tf import course, datasets
-from bearing_tf.course import claims, exercises, opening
-from bearing_tf.course.exercises import RIGHT, mark
-from bearing_tf.course.key import KEY, Code, Number
+from bearing_tf.course import claims, opening
+from bearing_tf.course.key import KEY, Code
+from bearing_tf.course.settings import SETTINGS
+from bearing_tf.signals import FaultOrders
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+
+
+@pytest.fixture(autouse=True)
+def as_in_a_new_kernel(monkeypatch):
+    monkeypatch.setattr(claims, "on_default_settings", True)
+    monkeypatch.setattr(claims, "on_stand_ins", False)
+
+
+def text_of(path, kind):
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == kind)
+
+
+def defaults(notebook):
+    return {name: setting.default for name, setting in SETTINGS[notebook].items()}
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_the_form_of_a_notebook(path):
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
     code_cells = [cell for cell in cells if cell["cell_type"] == "code"]
-    code, everything = (
-        "\n".join("".join(c["source"]) for c in each) for each in (code_cells, cells)
-    )
+    code = text_of(path, "code")
     assert not re.search(r"\bassert\b|course\.solution", code)
     assert "course.claim" in code
     settings = [
@@ -41,70 +52,67 @@ def test_the_form_of_a_notebook(path):
         r"SIMULATED stand-ins|differs from the text|NaN<|widget-view|Right\.", outputs
     )
 
-    terms = re.findall(r"^### (.*)", (ROOT / "docs/glossary.md").read_text("utf-8"), re.MULTILINE)
-    linked = set(re.findall(r"glossary\.md#([\w-]+)", everything))
-    assert set() < linked <= {term.lower().replace(" ", "-") for term in terms}
+    assert not re.search(r"The text describes the default|Warning:", outputs)
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_link_names_a_whole_file_that_exists(path):
+    """JupyterLab, GitHub and Sphinx each spell a heading's anchor in their own way."""
+    for link in re.findall(r"\]\((?!https:)(.*?)\)", text_of(path, "markdown")):
+        assert (path.parent / link).is_file(), link
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebooks_settings_are_the_defaults_that_its_text_describes(path, capsys):
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    (cell,) = (each for each in cells if "parameters" in each["metadata"].get("tags", []))
+    source = "".join(cell["source"])
+    assert f'course.check_settings("{path.stem.partition("_")[0]}", globals())' in source
+    exec(source, {"course": course, "FaultOrders": FaultOrders})
+    assert not capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
-    ("exercise", "right", "wrong"),
+    ("notebook", "changes", "sentence"),
     [
-        ("07.1", [330, 330.0, "330", np.int64(330), "330 numbers"], [325, 331, 329.9, "many"]),
-        ("04.1", [0.012, 0.0123, "1.2%", np.float32(0.012335)], [0.01, 0.013, 0.0124, 0, 1.2]),
-        (
-            "01.2",
-            [0.024, "2.4 %", 2.36, "2,4%", "158/6687", [0.0236]],
-            [0.02, 24, "0.024%", [1, 2]],
-        ),
-        ("01.1", [154, 150, "154.3 Hz"], [155, 200, float("nan"), float("inf"), "1/0", print]),
-        ("00.1", [0.7, 70, "70%"], [1, 0.3, True, "", {}]),
-        ("10.2", ["outer", "The OUTER race", "BPFO"], ["inner", "inner or outer", 3.584]),
+        ("04", {"bearing": "1_4"}, "are the sources"),
+        ("04", {"bearing": 21}, "`bearing` is 21, but it must be one of '1_1'"),
+        ("04", {"lambda_adaptation": float("nan")}, "a number from 0 to 100"),
+        ("03", {"bearings": ["1_4", "1_4"]}, "2 different values"),
+        ("07", {"shots": 2.5}, "a whole number from 1 to 120"),
+        ("07", {"target_hp": 1}, "different loads"),
     ],
 )
-def test_answers_as_students_write_them(exercise, right, wrong):
-    assert [mark(each, exercise) for each in right] == [RIGHT] * len(right)
-    assert RIGHT not in [mark(each, exercise) for each in wrong]
+def test_a_setting_out_of_range_gets_a_sentence(notebook, changes, sentence):
+    with pytest.raises(opening.CannotRun, match=sentence):
+        course.check_settings(notebook, defaults(notebook) | changes)
 
 
-def test_only_rounding_is_blamed_on_rounding():
-    assert ["digits" in mark(each, "04.1") for each in (0.01, 0.0141)] == [True, False]
+def test_a_fixed_claim_is_shown_and_checked_only_at_the_defaults(capsys, monkeypatch):
+    def claim():
+        course.claim("The error", 0.25, below=0.035)
+        course.claim("Its error", 0.25, below=("the CNN's", 0.1))
+        return capsys.readouterr().out.splitlines()
 
-
-@pytest.mark.parametrize("exercise", KEY)
-def test_each_usual_slip_gets_its_own_hint(exercise):
-    key = KEY[exercise]
-    if isinstance(key, Code):
-        slips = [(lambda *_, result=result: result, hint) for result, hint in key.slips]
-        assert "ZeroDivisionError" in mark(lambda *_: 1 / 0, exercise)
-        assert mark(lambda *_: key.cases[0][1], exercise) != RIGHT
-    else:
-        slips = list(key.slips.items())
-    for answer, hint in slips:
-        assert hint in mark(answer, exercise)
-
-
-@given(st.sampled_from(list(KEY)), st.text() | st.floats() | st.lists(st.integers()))
-def test_no_answer_raises(exercise, answer):
-    assert mark(answer, exercise)
-    assert mark(lambda *_: answer, exercise)
-
-
-def test_a_false_claim_is_calm_for_a_student_and_fails_under_nbval(capsys, monkeypatch):
-    course.claim(False, "It works.")
-    assert "differs from the text" in capsys.readouterr().out
+    assert all("differs from the text" in line for line in claim())
     monkeypatch.setenv("PYTEST_CURRENT_TEST", "notebooks/a.ipynb::Cell 0 (setup)")
-    monkeypatch.setattr(claims, "on_stand_ins", True)
-    course.claim(False, "It works.", real_only=True)
-    with pytest.raises(AssertionError, match="It works"):
-        course.claim(False, "It works.")
+    with pytest.raises(AssertionError, match=r"The error is 0\.25, which is above 0\.035"):
+        claim()
+    with pytest.raises(AssertionError, match="cannot be compared"):
+        course.claim("The error", float("nan"), above=0)
+
+    course.check_settings("04", defaults("04") | {"bearing": "3_2"})
+    assert "default settings (bearing = '2_1')" in capsys.readouterr().out
+    assert claim() == ["The error is 0.25.", "Its error is 0.25, which is above the CNN's, 0.1."]
 
 
-def test_under_nbval_a_wrong_solution_fails(monkeypatch):
-    monkeypatch.setenv("PYTEST_CURRENT_TEST", "notebooks/a.ipynb::Cell 0 (setup)")
-    course.check(None, "10.1")
-    monkeypatch.setitem(exercises.KEY, "10.1", Number(6.0, "", {}))
-    with pytest.raises(AssertionError, match="solution of"):
-        course.check(None, "10.1")
+def test_a_claim_shows_enough_digits_to_bear_it_out(capsys):
+    course.claim("The accuracy", 0.95004, above=0.95, unit="%")
+    course.claim("The onset", 8240, below=8300, unit="s")
+    assert capsys.readouterr().out.splitlines() == [
+        "✓ The accuracy is 95.004%, which is above 95%.",
+        "✓ The onset is 8,240 s, which is below 8,300 s.",
+    ]
 
 
 def test_with_no_data_the_first_cell_offers_both_ways(monkeypatch, capsys):

@@ -25,27 +25,39 @@ def shown_with(number, settings, folder):
     path = next(Path(__file__).parents[1].glob(f"notebooks/{number}*.ipynb"))
     notebook = nbformat.read(path, 4)
     (cell,) = (each for each in notebook.cells if "parameters" in each.metadata.get("tags", []))
-    cell.source += f"\n{settings}"
+    cell.source = cell.source.replace("course.check_settings", f"{settings}\ncourse.check_settings")
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
     outputs = [output for each in notebook.cells for output in each.get("outputs", [])]
-    shown = json.dumps([each.get("text") or each["data"].get("text/plain") for each in outputs])
+    shown = json.dumps(
+        [each.get("text") or each["data"].get("text/plain") for each in outputs], ensure_ascii=False
+    )
     assert "retracing" not in shown
     return shown
 
 
 @pytest.mark.parametrize(
-    ("number", "settings", "differs"),
+    ("number", "settings"),
     [
-        ("04", "bearing = '1_4'; lambdas['adaptation'] = 0", True),
-        ("05", "seed = 42; bearing = '2_3'", True),
-        ("06", "load_hp = 3; trap_scale = 1 / 1200", True),
-        ("08", "held_out_hp = 0; held_out = ['inner 0.014', 'ball 0.014', 'outer 0.014']", False),
-        ("09", "bearing = '1_3'", True),
+        ("primer", "learning_rate = 50"),
+        ("00", "true_onset_s = 2400"),
+        ("04", "bearing = '3_2'; lambda_adaptation = 0"),
+        ("05", "seed = 42; bearing = '2_3'"),
+        ("06", "load_hp = 3; lam = 0"),
+        ("07", "source_hp = 3; target_hp = 0; shots = 1"),
+        ("08", "held_out_hp = 0; held_out_size = '0.014'"),
+        ("09", "bearing = '1_3'"),
     ],
 )
-def test_other_settings_run_to_the_end(number, settings, differs, tmp_path):
+def test_other_settings_run_to_the_end_and_tick_no_claim(number, settings, tmp_path):
     shown = shown_with(number, settings, tmp_path)
-    assert ("differs from the text" in shown) == differs
+    assert shown.count("The text describes the default settings") == 1
+    assert "✓" not in shown
+    assert "Empty DataFrame" not in shown
+
+
+def test_a_source_bearing_as_the_target_gets_a_sentence(tmp_path):
+    with pytest.raises(nbclient.exceptions.CellExecutionError, match="are the sources"):
+        shown_with("04", "bearing = '1_4'", tmp_path)
 
 
 def test_notebook_10_on_mfpt_as_a_readers_own_files(tmp_path, monkeypatch):

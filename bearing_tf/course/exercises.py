@@ -1,20 +1,20 @@
 """Check a student's answer, give a hint, or show the worked solution."""
 
-import copy
 import re
 import sys
 from decimal import Decimal
 from fractions import Fraction
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
 
 from bearing_tf.course.claims import under_nbval
-from bearing_tf.course.key import KEY, Code, Number, Word
-
-RIGHT = "Right."
-_ACRONYMS = {"bpfo": "outer", "bpfi": "inner", "bsf": "ball"}
+from bearing_tf.course.code_key import Code
+from bearing_tf.course.code_marking import RIGHT, mark_code
+from bearing_tf.course.key import KEY, Choice, Number
 
 
 def check(answer: Any, exercise: str) -> None:
@@ -23,7 +23,7 @@ def check(answer: Any, exercise: str) -> None:
     Under nbval, the worked solution is run among the notebook's variables, and must be right.
 
     Args:
-        answer: A number, text such as `"2.4%"`, or the student's function.
+        answer: A number, text such as `"2.4%"`, the letter of a choice, or the student's function.
         exercise: Its number, such as `"04.1"`.
     """
     if under_nbval():
@@ -65,15 +65,14 @@ def mark(answer: Any, exercise: str) -> str:
     if answer is None or answer is Ellipsis:
         return "Not answered yet: replace None, and run this cell again."
     if isinstance(key, Code):
-        return _mark_code(answer, key)
-    if isinstance(key, Word):
-        text = str(answer).lower()
-        for acronym, word in _ACRONYMS.items():
-            text = text.replace(acronym, word)
-        named = [word for word in (key.word, *key.slips) if word in text]
-        if named == [key.word]:
+        return mark_code(answer, key, run_solution(exercise, _modules(key)))
+    if isinstance(key, Choice):
+        letter = str(answer).lower().strip("(). ")
+        if letter == key.right:
             return RIGHT
-        return f"Not yet. {key.slips[named[0]] if len(named) == 1 else key.hint}"
+        if letter in key.slips:
+            return f"Not yet. {key.slips[letter]}"
+        return 'Answer with the letter of one choice, in quotes, such as "a".'
     return _mark_number(answer, key)
 
 
@@ -87,7 +86,7 @@ def _mark_number(answer: Any, key: Number) -> str:
         rooms = (1e-9 if exactly else max(room, 1e-3 * abs(value)) for _, room in readings)
         return any(abs(a - value) <= room for (a, _), room in zip(readings, rooms, strict=True))
 
-    if matches(key.value, isinstance(key.value, int)):
+    if any(matches(each, isinstance(each, int)) for each in (key.value, *key.also)):
         return RIGHT
     for value, hint in key.slips.items():
         if matches(value, False):
@@ -117,31 +116,8 @@ def _readings(answer: Any, share: bool) -> list[tuple[float, float]]:
     return [(value, room)] + [(value / 100, room / 100)] * (share and value > 1)
 
 
-def _mark_code(function: Any, key: Code) -> str:
-    if not callable(function):
-        return f"Give the function itself, `{key.name}`, with no brackets after it."
-    for number, (arguments, expected) in enumerate(key.cases):
-        shown = [each.tolist() if isinstance(each, np.ndarray) else each for each in arguments]
-        call = f"{key.name}({', '.join(map(repr, shown))})"
-        try:
-            result = function(*copy.deepcopy(arguments))
-        except Exception as error:
-            return f"Not yet. {call} stopped with {type(error).__name__}: {error}. {key.hint}"
-        if result is None:
-            return "Not answered yet: make the function return its result, and run this cell again."
-        if not _same(result, expected):
-            slips = (hint for wrong, hint in key.slips if number == 0 and _same(result, wrong))
-            return f"Not yet. {call} gave {result}. {next(slips, key.hint)}"
-    return RIGHT
-
-
-def _same(result: Any, expected: Any) -> bool:
-    try:
-        if isinstance(expected, tuple):
-            return len(result) == len(expected) and all(map(_same, result, expected, strict=True))
-        if isinstance(expected, str):
-            return bool(result == expected)
-        values = np.asarray(result, float)
-        return values.shape == np.shape(expected) and np.allclose(values, expected, atol=2e-3)
-    except ValueError, TypeError:
-        return False
+def _modules(key: Code) -> dict[str, Any]:
+    """What the worked solutions use. A notebook must import the same, for its student."""
+    return {"np": np, "scipy": scipy} | (
+        {"ops": import_module("keras").ops} if key.in_training else {}
+    )

@@ -87,7 +87,7 @@ SETTINGS: dict[str, dict[str, Setting]] = {
     "11": {"seed": SEED, "rig": one_of("spectraquest", ("spectraquest", "self_built"))},
     "12": {
         "seeds": several([0], SEED, 1, 100),
-        "bearings": several(["2_2", "2_4", "2_6", "3_1"], one_of("", BEARINGS), 2, 17),
+        "bearings": several(["2_2", "2_6", "3_1"], one_of("", BEARINGS), 2, 17),
         "source_hp": load(0),
         "target_hp": load(3),
         "lambda_adaptation": number(1.0, 0, 100),
