@@ -3,17 +3,18 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import ParameterGrid
 
-from bearing_tf.experiments.diagnosis import load_domains, transfer
+from bearing_tf.experiments.diagnosis import Domain, load_domains, transfer
 from bearing_tf.experiments.sweep import sweep
 
 distributed = pytest.importorskip("distributed", reason="needs the `backends` extra")
 
 
 def test_a_dask_cluster_gives_the_same_table():
-    domains, grid = (
+    loads, grid = (
         load_domains([1, 2], simulated=True),
         ParameterGrid({"seed": [0, 1], "epochs": [2]}),
     )
+    domains = {hp: Domain(*(part.few(12) for part in each)) for hp, each in loads.items()}
     options = {"host": "127.0.0.1", "dashboard_address": None}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,

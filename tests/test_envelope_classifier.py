@@ -55,14 +55,15 @@ def test_no_fold_is_fitted_on_the_rig_that_it_scores(monkeypatch, tmp_path):
     assert set(table.groupby(["method", "rig"])["count"].sum()) == {2 * 6}
 
 
+@pytest.mark.slow
 def test_a_fitted_classifier_learns_and_is_saved_whole(tmp_path):
-    cases = judge_cases.simulated_cases(138)
-    classifier = replace(envelope_fitting.fit_trees(cases[:92]), thresholds=(0.6, 0.7))
+    cases = judge_cases.simulated_cases(300)
+    classifier = replace(envelope_fitting.fit_trees(cases[:230]), thresholds=(0.6, 0.7))
     classifier.save(tmp_path / "classifier.npz")
     loaded = load_classifier(tmp_path / "classifier.npz")
-    unseen = envelope_fitting.with_probabilities(cases[92:], loaded)
+    unseen = envelope_fitting.with_probabilities(cases[230:], loaded)
     pd.testing.assert_frame_equal(
-        unseen, envelope_fitting.with_probabilities(cases[92:], classifier)
+        unseen, envelope_fitting.with_probabilities(cases[230:], classifier)
     )
     assert loaded.thresholds == pytest.approx((0.6, 0.7))
-    assert np.mean(loaded.decide(unseen) == unseen.answer) > 0.5
+    assert np.mean(loaded.decide(unseen) == unseen.answer) > 0.55

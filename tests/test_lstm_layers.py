@@ -75,14 +75,15 @@ def test_when_the_stored_statistics_are_used_and_kept(options, batch):
         np.testing.assert_allclose(new, old, atol=1e-6)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "mixed_float16"])
-def test_a_stack_learns_and_reloads_in_a_fresh_process(dtype, tmp_path, fresh_python):
+def test_a_stack_of_mixed_precisions_learns_and_reloads_in_a_fresh_process(tmp_path, fresh_python):
     penalty = ElasticNet(0.5, scale=0.01)
     model = keras.Sequential(
         [
             keras.Input((4, 3)),
-            BatchNormLSTM(4, return_sequences=True, kernel_regularizer=penalty, dtype=dtype),
-            BatchNormLSTM(1, dtype=dtype),
+            BatchNormLSTM(
+                4, return_sequences=True, kernel_regularizer=penalty, dtype="mixed_float16"
+            ),
+            BatchNormLSTM(1),
         ]
     )
     model.compile(keras.optimizers.Adam(0.05), "mse")

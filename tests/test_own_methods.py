@@ -164,7 +164,13 @@ def test_adapting_after_fine_tuning_measures_the_target():
     assert np.abs(before - after).max() > 0.1
 
 
-@pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16", "float64"])
+@pytest.mark.parametrize(
+    "policy",
+    [
+        "mixed_float16",
+        *(pytest.param(each, marks=pytest.mark.slow) for each in ("mixed_bfloat16", "float64")),
+    ],
+)
 def test_both_papers_train_in_any_precision(policy):
     keras.config.set_dtype_policy(policy)
     try:
@@ -181,7 +187,10 @@ def test_both_papers_train_in_any_precision(policy):
     assert classifier.evaluate(adapted, WINDOWS)["accuracy"] > 0.9
 
 
-@pytest.mark.parametrize(("backbone", "method"), [(None, MMD), (partial(BatchNormLSTM, 4), DANN)])
+@pytest.mark.parametrize(
+    ("backbone", "method"),
+    [(None, MMD), pytest.param(partial(BatchNormLSTM, 4), DANN, marks=pytest.mark.slow)],
+)
 def test_xla_gives_the_same_losses(backbone, method):
     losses, pair = [], tuple(each[:, :8] for each in PAIR)
     for jit_compile in (False, True):

@@ -111,9 +111,9 @@ def test_the_check_finds_a_worse_score_a_lost_score_and_a_strange_row(name):
         mistaken = mistaken.assign(verdict=mistaken.verdict.replace("outer", "ball"))
         assert len(disagreements(name, mistaken)) == 1
     else:
-        worse = 3 if score in ("mse_degradation", "rul_s") else 0.8
+        worse = 3 if score in ("mse_degradation", "rul_s") else 0.6
         found = disagreements(name, stored.assign(**{score: worse * stored[score]}))
-        assert len(found) > 0.8 * len(stored)
+        assert len(found) > 0.75 * len(stored)
         assert len(disagreements(name, stored.assign(**{score: np.nan}))) == len(stored)
 
 

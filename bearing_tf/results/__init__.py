@@ -83,7 +83,7 @@ def paired_difference(
 
     Example:
         >>> from bearing_tf.results import load_results, paired_difference
-        >>> bool(paired_difference(load_results("rul"), "tr-cnn", "constant").high < 0)
+        >>> bool(paired_difference(load_results("rul"), "tr-cnn-shrinkage", "constant").high < 0)
         True
     """
     import scipy.stats
