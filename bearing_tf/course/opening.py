@@ -1,6 +1,7 @@
 """A notebook's first cell: find the data, and quiet TensorFlow."""
 
 import os
+import warnings
 from collections.abc import Callable
 
 import pandas as pd
@@ -46,6 +47,10 @@ def start(
     prepare_tensorflow()
     use_style()
     pd.set_option("display.max_colwidth", None)
+    if claims.under_nbval():  # so that no student is the first to see one
+        for category in (DeprecationWarning, FutureWarning):
+            warnings.filterwarnings("error", category=category, module="__main__|bearing_tf")
+        warnings.filterwarnings("error", category=pd.errors.PandasChangeWarning)
     claims.on_stand_ins = bool(needs) and simulated
     if claims.on_stand_ins:
         print(
