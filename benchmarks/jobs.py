@@ -129,12 +129,12 @@ def train_tr_cnn_raw(size):
     return rul.compare(rul.load_cases(["2_1"]), ["tr-cnn-raw"], [0]).seconds[0], None
 
 
-@job("each of 13 targets and 5 seeds, through `compare`", sizes=[1])
+@job("each of 13 targets, through `compare`", sizes=[1])
 def tr_cnn_on_all_targets(size):
     from bearing_tf.experiments import rul
 
     cases = rul.load_cases(rul.ALL_TARGETS)
-    return seconds(lambda: rul.compare(cases, ["tr-cnn"])) / 65, None
+    return seconds(lambda: rul.compare(cases, ["tr-cnn"], [0])) / len(cases), None
 
 
 @job("`reproduce rul --case 1 --method tr-cnn`, a seed", sizes=[1])

@@ -36,6 +36,7 @@ def test_no_two_cwru_files_give_the_same_signal():
     assert len({each.signal[:999].tobytes() for each in load_cwru()}) == 48
 
 
+@pytest.mark.slow
 def test_the_source_onsets_are_the_papers():
     onsets = rul.benchmark_onsets(range(3)).query("role == 'source'")
     assert onsets.eval("onset_s - table_onset_s").groupby(onsets.bearing).median().abs().max() <= 30

@@ -94,13 +94,18 @@ class DomainAdaptation(keras.Model):
         self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None, training: bool = True
     ) -> Tensor:
         source, target = keras.tree.map_structure(_as_float, y_pred)
-        adaptation = self.adaptation_loss(y, source, target, training)
-        penalties = sum(ops.sum(_as_float(each)) for each in self.losses)
+        penalties = _penalties(self)
         if self.loss is None:
             task = self.default_loss()(y, source[self.predictions], sample_weight)
         else:  # Keras adds the penalties to the compiled loss
             task = super().compute_loss(x, y, source[self.predictions], sample_weight) - penalties
-        terms = {self.terms[0]: task, "adaptation": adaptation}
+        # Only now does the method run, so only now can it call `add_loss`.
+        penalties -= _penalties(self.adaptation)
+        terms = {
+            self.terms[0]: task,
+            "adaptation": self.adaptation_loss(y, source, target, training),
+        }
+        penalties += _penalties(self.adaptation)
         terms |= self.further_terms(y, source, sample_weight)
         if training:
             self.steps_done.assign_add(1.0)
@@ -153,6 +158,10 @@ class _Watcher(StopOnDivergence):
     def on_train_begin(self, logs: Any = None) -> None:
         """Tell the model the length of its training, which only a callback is told."""
         self.model.steps = self.model.steps or self.params["epochs"] * (self.params["steps"] or 0)
+
+
+def _penalties(layer: Any) -> Tensor:
+    return sum(ops.sum(_as_float(each)) for each in getattr(layer, "losses", ()))
 
 
 def _as_float(tensor: Tensor) -> Tensor:
