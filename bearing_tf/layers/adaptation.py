@@ -11,6 +11,7 @@ features to a loss. It is also given any of these that it names as an argument:
 
 A layer may have weights, which are trained with the network's. Give its class or an instance;
 each run gets a new one. Given an `MMD` layer, the trainer uses its weighted MMD as the loss.
+A method should return all of its loss: on JAX, Keras drops what a method gives to `add_loss`.
 """
 
 import inspect
@@ -94,18 +95,13 @@ class DomainAdaptation(keras.Model):
         self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None, training: bool = True
     ) -> Tensor:
         source, target = keras.tree.map_structure(_as_float, y_pred)
-        penalties = _penalties(self)
+        adaptation = self.adaptation_loss(y, source, target, training)
+        penalties = sum(ops.sum(_as_float(each)) for each in self.losses)
         if self.loss is None:
             task = self.default_loss()(y, source[self.predictions], sample_weight)
         else:  # Keras adds the penalties to the compiled loss
             task = super().compute_loss(x, y, source[self.predictions], sample_weight) - penalties
-        # Only now does the method run, so only now can it call `add_loss`.
-        penalties -= _penalties(self.adaptation)
-        terms = {
-            self.terms[0]: task,
-            "adaptation": self.adaptation_loss(y, source, target, training),
-        }
-        penalties += _penalties(self.adaptation)
+        terms = {self.terms[0]: task, "adaptation": adaptation}
         terms |= self.further_terms(y, source, sample_weight)
         if training:
             self.steps_done.assign_add(1.0)
@@ -158,10 +154,6 @@ class _Watcher(StopOnDivergence):
     def on_train_begin(self, logs: Any = None) -> None:
         """Tell the model the length of its training, which only a callback is told."""
         self.model.steps = self.model.steps or self.params["epochs"] * (self.params["steps"] or 0)
-
-
-def _penalties(layer: Any) -> Tensor:
-    return sum(ops.sum(_as_float(each)) for each in getattr(layer, "losses", ()))
 
 
 def _as_float(tensor: Tensor) -> Tensor:
