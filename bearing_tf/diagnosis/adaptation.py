@@ -7,7 +7,7 @@ import keras
 import numpy as np
 
 from bearing_tf.copying import seeded
-from bearing_tf.diagnosis.classifier import class_numbers, frames_for, hidden_features
+from bearing_tf.diagnosis.classifier import examples_for, frames_for, hidden_features
 from bearing_tf.diagnosis.splits import Windows
 from bearing_tf.diagnosis.training import batch_norm_layers, fit_windows, trainable_copy
 from bearing_tf.layers.adaptation import Adaptation, DomainAdaptation
@@ -103,16 +103,12 @@ def adapt(
     copy = trainable_copy(model)
     # Windows come sorted by class, so pairing them in order would leak the target's labels.
     order = np.random.default_rng([seed, 1]).permutation(len(target.samples))
-    target_frames = frames_for(copy, target)
-
-    def paired(windows: Windows) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
-        partners = target_frames[np.resize(order, len(windows.samples))]
-        return (frames_for(copy, windows), partners), class_numbers(copy, windows)
-
+    frames, labels = examples_for(copy, source)
+    pairs = frames, frames_for(copy, target)[np.resize(order, len(frames))]
     outputs = {"features": copy.get_layer("softmax").input, "predictions": copy.outputs[0]}
     with seeded(seed):
         trainer = DomainAdaptation(keras.Model(copy.inputs[0], outputs), adaptation, weight)
-        trainer.build((target_frames.shape,) * 2)
+        trainer.build((frames.shape, frames.shape))
     fit_options |= {"epochs": epochs, "learning_rate": learning_rate}
-    fit_windows(trainer, source, paired, seed, **fit_options)
+    fit_windows(trainer, source, (pairs, labels), seed, **fit_options)
     return reestimate_statistics(copy, target) if batch_norm_layers(copy) else copy

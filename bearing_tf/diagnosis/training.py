@@ -1,9 +1,9 @@
 """Algorithm 1: pre-train, transfer the weights, and fine-tune on a few labelled windows."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import keras
@@ -50,17 +50,18 @@ def train_classifier(
     """
     settings = settings or Settings()
     trained_on, _ = hold_out_ends(windows, fit_options.get("validation_split") or 0)
-    frames = to_frames(windows.take(trained_on), settings.front_end)
+    frames = to_frames(windows, settings.front_end)
     classes = np.unique(windows.labels).tolist()
     metadata = {"classes": classes, "cut": asdict(windows.cut), "front_end": settings.front_end}
-    model = classifier.build_classifier(frames, metadata, settings, seed)
+    model = classifier.build_classifier(frames[trained_on], metadata, settings, seed)
     options = {
         "epochs": settings.epochs,
         "learning_rate": settings.learning_rate,
         "validation_data": watch and examples_for(model, watch),
         "shifts": settings.shifts and settings.front_end == "raw",
     }
-    fit_windows(model, windows, partial(examples_for, model), seed, **options | fit_options)
+    examples = frames, classifier.class_numbers(model, windows)
+    fit_windows(model, windows, examples, seed, **options | fit_options)
     return model
 
 
@@ -109,22 +110,22 @@ def fine_tune(
         elif not update_statistics:
             layer.trainable = False
     fit_options |= {"epochs": epochs, "learning_rate": learning_rate}
-    fit_windows(tuned, windows, partial(examples_for, tuned), seed, **fit_options)
+    fit_windows(tuned, windows, examples_for(tuned, windows), seed, **fit_options)
     return tuned
 
 
 def fit_windows(
-    model: keras.Model, windows: Windows, as_examples: Callable, seed: int, **options: Any
+    model: keras.Model, windows: Windows, examples: tuple, seed: int, **options: Any
 ) -> None:
-    """Minimise the cross-entropy on `as_examples(windows)`, which gives the inputs and labels.
+    """Minimise the cross-entropy on `examples`: inputs and labels, with a row for each window.
 
     Keras would shuffle with a global generator. So the batches are drawn here, from the seed alone,
     and the options of `fit` that say how to draw them are applied here too.
     """
     trained_on, held_out = hold_out_ends(windows, options.pop("validation_split", None) or 0)
     if held_out.any() and options.get("validation_data") is None:
-        options["validation_data"] = as_examples(windows.take(held_out))
-    inputs, labels = as_examples(windows.take(trained_on))
+        options["validation_data"] = keras.tree.map_structure(itemgetter(held_out), examples)
+    inputs, labels = keras.tree.map_structure(itemgetter(trained_on), examples)
     class_weight = options.pop("class_weight", None) or {}
     weights = np.array([class_weight.get(label, 1) for label in labels], np.float32)
     if (sample_weight := options.pop("sample_weight", None)) is not None:
