@@ -5,13 +5,15 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from bearing_tf.datasets import make_recording, make_run
-from bearing_tf.diagnosis.classifier import KIND
+from bearing_tf.diagnosis import cut_windows, fine_tune
+from bearing_tf.diagnosis.classifier import KIND, cut_of
 from bearing_tf.diagnosis.own_data import classify
 from bearing_tf.layers.facts import load_model
 from bearing_tf.rul.monitor import FolderMonitor, Monitor
@@ -24,6 +26,13 @@ def test_a_classifier(version):
     model = load_model(STORED / f"classifier-{version}.keras", KIND)
     for fault in ("healthy", "outer"):
         assert classify(model, make_recording(fault, seed=5))["label"] == fault
+
+
+def test_a_fine_tuned_model_of_format_1_is_unsure_of_what_it_cannot_check():
+    healthy = make_recording("healthy", duration_s=2, seed=5)
+    model = load_model(STORED / "classifier-1.keras", KIND)
+    tuned = fine_tune(model, cut_windows([healthy], 4, cut=cut_of(model)), epochs=1)
+    assert classify(tuned, replace(healthy, shaft_rpm=None))["label"] == "unsure"
 
 
 @pytest.mark.parametrize(("version", "watched"), [(1, 2), (2, 1)])

@@ -16,6 +16,7 @@ from bearing_tf.diagnosis.frames import to_frames
 from bearing_tf.diagnosis.splits import Windows, hold_out_ends
 from bearing_tf.fitting import array_batches, fit
 from bearing_tf.layers import BatchNormLSTM
+from bearing_tf.metadata import FORMAT_VERSION, metadata_layer
 from bearing_tf.signals.windows import shifted_frames
 
 BATCH = 64
@@ -149,6 +150,8 @@ def trainable_copy(model: keras.Model) -> keras.Model:
     """A copy in which all weights and statistics may change."""
     copy = copy_layer(model)
     copy.trainable = True
+    if layer := metadata_layer(copy):  # a model that is trained further is no longer the stored one
+        layer.format_version = FORMAT_VERSION
     for layer in batch_norm_layers(copy):
         layer.freeze_statistics = False
     return copy
