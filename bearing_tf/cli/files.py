@@ -18,12 +18,17 @@ def add_machine_options(parser: ArgumentParser) -> None:
         "--rpm", type=positive, metavar="R", help="shaft speed, in revolutions per minute"
     )
     geometry = parser.add_mutually_exclusive_group()
-    geometry.add_argument("--bearing", metavar="NUMBER", help="6203, 6205 or pronostia")
+    geometry.add_argument(
+        "--bearing", metavar="NUMBER", help="6203, 6205, pronostia, or one in --bearing-table"
+    )
     geometry.add_argument(
         "--orders", metavar="BPFO,BPFI,BSF,FTF", help="in multiples of shaft speed"
     )
     geometry.add_argument(
         "--geometry", metavar="BALLS,BALL,PITCH[,DEG]", help="count and diameters"
+    )
+    parser.add_argument(
+        "--bearing-table", metavar="FILE.csv", help="your bearing numbers, with orders or geometry"
     )
 
 
@@ -39,6 +44,7 @@ def defaults_of(args: Namespace) -> Entry:
     entry = Entry(
         rpm=args.rpm and f"{args.rpm:f}",
         bearing=args.bearing,
+        bearing_table=args.bearing_table,
         orders=args.orders,
         geometry=args.geometry,
         sample_rate=args.sample_rate and f"{args.sample_rate:f}",

@@ -1,8 +1,9 @@
-"""Read dates and times of day from the names of a run's files."""
+"""Read dates and times of day from the names of a run's files, and from a manifest."""
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -85,6 +86,37 @@ def read_names(names: Sequence[str]) -> Reading | None:
                 )
         return best
     return None
+
+
+def in_iso(cells: set[str]) -> dict[str, str]:
+    """Each date of one column in ISO form. Raises unless exactly one reading fits them all."""
+    readings = [{cell: _in_iso(cell, first) for cell in sorted(cells)} for first in range(3)]
+    fitting = [reading for reading in readings if all(reading.values())]
+    for cell in sorted(cells):
+        if not any(reading[cell] for reading in readings):
+            raise ValueError(f"the date {cell!r} is not understood; write it as 2024-03-25 14:30.")
+    for cell in sorted(cells):
+        if len({reading[cell] for reading in fitting or readings}) > 1:
+            raise ValueError(
+                f"the dates, such as {cell!r}, could be day first or month first; write them "
+                "with the year first, as in 2024-03-25."
+            )
+    return fitting[0]
+
+
+def _in_iso(cell: str, first: int) -> str:
+    """Empty if it is no date. `first` is 0, 1 or 2 for the year, the day or the month in front."""
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(cell)
+        return (moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())).isoformat()
+    text = re.sub(r"(?<=[a-z]{3})[a-z]+|,", "", cell.lower())  # `March 5, 2024` as `mar 5 2024`
+    # Some forms tell their own order: with dots, every locale puts the day before the month.
+    forms = {r"\d{4}": 0, r"\d+(\.|\W?[a-z])": 1, r"[a-z]": 2, r"\d+/": first or 1}
+    first = next((forms[form] for form in forms if re.match(form, text)), first)
+    for pattern in (_FULL_DATES[first], _SHORT_DATES[first]):
+        if (found := _read([text], pattern)) and not found.rests[0].strip("-. "):
+            return str(np.datetime64(int(found.times_s[0]), "s"))
+    return ""
 
 
 def _span(times_s: np.ndarray) -> float:

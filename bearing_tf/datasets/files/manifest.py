@@ -1,23 +1,39 @@
 """Say what each of a user's files is: through a manifest, folders named by class, or options."""
 
-import csv
-import math
 import os
 import re
 from dataclasses import dataclass, fields, replace
+from datetime import datetime
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from bearing_tf.datasets.files.delimited import as_text, fields_of, separator_of
+from bearing_tf.datasets.files import bearings
+from bearing_tf.datasets.files.dates import in_iso
 from bearing_tf.datasets.files.folders import expand, list_recordings
 from bearing_tf.datasets.files.reader import read_recordings
-from bearing_tf.signals import BEARINGS, FaultOrders, Recording
+from bearing_tf.datasets.files.sheets import numbers_in, read_sheet
+from bearing_tf.signals import FaultOrders, Recording
 from bearing_tf.signals.severity import UNITS, ZONE_LIMITS, unit_named
 from bearing_tf.storage import PathLike
 
-_MAX_BYTES = 50_000_000
-_MAKERS = "skf|fag|ina|nsk|ntn|koyo|nachi|snr|timken|zkl|nke"
+_HEADINGS = {
+    "file": r"file_?(name|path)|path",
+    "rpm": r"((shaft|running|motor|rotation\w*)_)?(speed_|rpm_)?(rpm|(1|r|rev|u)_min|min(_1|_¹)?)",
+    "bearing": rf"(?=bearing)({bearings.BEARING_HEADING})",
+    "sample_rate": r"(sampl(e|ing)_?(rate|freq(uency)?)|fs)(_(hz|1_s|s_s|sps))?",
+    "columns": r"column|channels?",
+    "machine": r"(machine|asset|equipment)(_(name|id|tag))?",
+    "signal_unit": r"(signal_)?units?",
+    "machine_class": r"iso_class",
+    "baseline": r"baseline_(file|path|recording)",
+    "date": r"(measurement_)?date(_?time)?(_utc)?|timestamp",
+}
+# To pass over `Speed (Hz)` would judge every file at the default speed, with no sign of it.
+_LOOKS_LIKE = {
+    "rpm": r"speed|rpm|drehzahl|(shaft|rotat).*(hz|freq)",
+    "sample_rate": r"sampl.*(rate|freq)|^fs\b",
+}
 
 
 @dataclass(frozen=True)
@@ -27,14 +43,16 @@ class Entry:
     Attributes:
         file: Its path; in a manifest, from the manifest's own folder.
         rpm: Shaft speed.
-        bearing: A bearing number in `BEARINGS`.
+        bearing: A bearing number in `bearing_table` or in `BEARINGS`.
         orders: Or BPFO, BPFI, BSF and FTF.
         geometry: Or the ball count, ball diameter, pitch diameter and any contact angle.
         label: Its class.
         bearing_id: Names the physical bearing.
         machine: What a report calls it.
         signal_unit: As the option `--unit`.
-        sample_rate, columns, machine_class: As the options of those names.
+        sample_rate, columns, machine_class, bearing_table: As the options of those names.
+        baseline: The path of an earlier recording of the machine, as for `file`.
+        date: When it was recorded. `read_manifest` stores it in ISO form.
 
     Example:
         >>> from bearing_tf.datasets import Entry
@@ -54,6 +72,9 @@ class Entry:
     machine: str | None = None
     signal_unit: str | None = None
     machine_class: str | None = None
+    bearing_table: str | None = None
+    baseline: str | None = None
+    date: str | None = None
 
     def read(self) -> Recording:
         """Its one channel."""
@@ -61,15 +82,21 @@ class Entry:
             raise ValueError(f"{self.file}: this command reads one channel, not {self.columns}")
         return self.read_channels()[0]
 
-    def read_channels(self) -> list[Recording]:
-        """The channels that `columns` names, or else the file's first."""
+    def read_channels(self, checked: bool = True) -> list[Recording]:
+        """The channels that `columns` names, or else the file's first; see `read_recordings`."""
         try:
             rate_hz, metadata = _number("sample_rate", self.sample_rate), self.metadata()
         except ValueError as error:
             raise ValueError(f"{self.file}: {error}") from None
         columns = self.columns and [name.strip() for name in self.columns.split(",")]
-        found = read_recordings(self.file, columns=columns, sample_rate_hz=rate_hz, **metadata)
+        found = read_recordings(
+            self.file, columns=columns, sample_rate_hz=rate_hz, checked=checked, **metadata
+        )
         return found if columns else found[:1]
+
+    def recorded_at(self) -> datetime | None:
+        """Its `date` with no time zone; a time that names its zone is converted to UTC."""
+        return datetime.fromisoformat(in_iso({self.date})[self.date]) if self.date else None
 
     def metadata(self) -> dict[str, Any]:
         """The fields of its `Recording`. Raises if any cell cannot be understood."""
@@ -99,29 +126,12 @@ class Entry:
         )
 
     def fault_orders(self) -> FaultOrders | None:
-        if self.orders:
-            orders = FaultOrders(*_numbers("orders", self.orders, 4))
-            if not (0 < orders.ftf < 1 < orders.bpfo < orders.bpfi < 60 and orders.bsf > 0):
-                raise ValueError(
-                    f"orders must be BPFO,BPFI,BSF,FTF in multiples of the shaft speed, such as "
-                    f"3.58,5.42,2.36,0.40, but are {self.orders}"
-                )
-            return orders
-        if self.geometry:
-            balls, *sizes = _numbers("geometry", self.geometry, 3, 4)
-            return FaultOrders.from_geometry(round(balls), *sizes)
-        if self.bearing:
-            for number, orders in BEARINGS.items():
-                # A maker's name may go before, and seals after; NU6205 is a roller bearing.
-                if re.fullmatch(
-                    rf"({_MAKERS})?[\W_]*{number}(\D.*)?", self.bearing.strip().lower()
-                ):
-                    return orders
-            raise ValueError(
-                f"bearing {self.bearing!r} is not one of {', '.join(BEARINGS)}; give its orders or "
-                "geometry from the maker's data sheet"
-            )
-        return None
+        """From its orders, geometry or bearing number, in that order of precedence."""
+        table = Path(self.bearing_table).expanduser() if self.bearing_table else None
+        own = bearings.read_bearings(table.absolute(), table.stat().st_mtime_ns) if table else {}
+        if self.orders or self.geometry:
+            return bearings.orders_from(self.orders, self.geometry)
+        return bearings.orders_of(self.bearing, own) if self.bearing else None
 
 
 def entries_of_files(arguments: list[str], defaults: Entry) -> tuple[list[Entry], int]:
@@ -158,52 +168,34 @@ def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
         '1480'
     """
     path, defaults = Path(path).expanduser(), defaults or Entry()
-    if path.stat().st_size > _MAX_BYTES:
-        raise ValueError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a manifest.")
-    text = as_text(path.read_bytes())
-    header, rows = _table(path, text)
     known = [field.name for field in fields(Entry)]
+    rows = read_sheet(path, {name: _HEADINGS.get(name, name) for name in known})
+    filled = {name for row in rows for name in row}
+    for heading in sorted(filled.difference(known)):
+        meant = [name for name in _LOOKS_LIKE if re.search(_LOOKS_LIKE[name], heading.lower())]
+        meant += get_close_matches(heading.lower(), known, cutoff=0.8)
+        if missing := [name for name in meant if name not in filled]:
+            raise ValueError(
+                f"{path} has a column {heading!r} that is not understood. If it is `{missing[0]}`, "
+                "call it that, with speeds in rpm and sample rates in Hz; if not, rename it."
+            )
+    try:
+        dates = in_iso({row["date"] for row in rows if "date" in row})
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
     entries, spellings = [], dict[str, str]()
     for row in rows:
-        cells = {
-            name: cell for name, cell in zip(header, row, strict=False) if cell and name in known
-        }
-        if any(row[len(header) :]) or "file" not in cells:
-            raise ValueError(
-                f"{path} has a row with no file, or with more cells than the header: {row}."
-            )
-        for name in {"label", "bearing_id"} & set(cells):  # `Inner` and `inner` are one class
-            cells[name] = spellings.setdefault(name + cells[name].casefold(), cells[name])
-        own_geometry = {"bearing", "orders", "geometry"} & set(cells)
-        base = (
-            replace(defaults, bearing=None, orders=None, geometry=None)
-            if own_geometry
-            else defaults
-        )
-        cells["file"] = str(path.parent / os.path.expanduser(cells["file"].replace("\\", "/")))
-        entries.append(replace(base, **cells))
-    if typos := [
-        name for name in header if name not in known and get_close_matches(name, known, cutoff=0.8)
-    ]:
-        raise ValueError(f"{path} has a column {typos[0]!r}; the columns are {', '.join(known)}.")
+        cells: dict[str, Any] = {name: row[name] for name in known if name in row}
+        for name in {"label", "bearing_id"} & set(row):  # `Inner` and `inner` are one class
+            cells[name] = spellings.setdefault(name + row[name].casefold(), row[name])
+        for name in {"file", "baseline", "bearing_table"} & set(row):
+            cells[name] = str(path.parent / os.path.expanduser(row[name].replace("\\", "/")))
+        if {"bearing", "orders", "geometry"} & set(row):
+            cells = dict.fromkeys(("bearing", "orders", "geometry")) | cells
+        if "date" in row:
+            cells["date"] = dates[row["date"]]
+        entries.append(replace(defaults, **cells))
     return entries
-
-
-def _table(path: Path, text: str) -> tuple[list[str], list[list[str]]]:
-    """The header is the first row that has a `file` cell.
-
-    A row of units below it, which names no file, is passed over.
-    """
-    lines = text.splitlines(keepends=True)
-    for at, line in enumerate(lines[:50]):
-        separator = separator_of([line]).strip(" ") or ","  # names of files hold spaces
-        header = [re.sub("[ -]", "_", cell.lower()) for cell in fields_of(line, separator)]
-        if "file" in header:
-            reader = csv.reader(lines[at + 1 :], delimiter=separator, skipinitialspace=True)
-            rows = [cells for row in reader if any(cells := [cell.strip() for cell in row])]
-            units = [row[header.index("file") :][:1] == [""] for row in rows[:1]]
-            return header, rows[any(units) :]
-    raise ValueError(f"{path} is not a manifest: it needs a header with a column `file`.")
 
 
 def _subfolders(folder: Path) -> list[Path]:
@@ -213,19 +205,4 @@ def _subfolders(folder: Path) -> list[Path]:
 def _number(name: str, text: str | None) -> float | None:
     """Speeds and sample rates are over 100, so `1,797` and `12.000` can only hold thousands."""
     text = text and re.sub(r"^([1-9]\d?)[., '\xa0](\d{3})(?=$|[.,])", r"\1\2", text)
-    return _numbers(name, text.replace(",", "."), 1)[0] if text else None
-
-
-def _numbers(name: str, text: str, *counts: int) -> list[float]:
-    """Separated by commas, or by spaces or semicolons, which allow decimal commas."""
-    parts = re.split(r"[;\s]+", text.replace(", ", " ").strip())
-    parts = text.split(",") if len(parts) == 1 else [part.replace(",", ".") for part in parts]
-    try:
-        numbers = [float(part) for part in parts]
-    except ValueError:
-        numbers = []
-    if len(numbers) not in counts or not all(0 <= number < math.inf for number in numbers):
-        raise ValueError(
-            f"{name} must be {' or '.join(map(str, counts))} number(s), but is {text!r}"
-        )
-    return numbers
+    return numbers_in(name, text.replace(",", "."), 1)[0] if text else None

@@ -31,7 +31,12 @@ class NeedsOption(ValueError):
 
 
 def read_recordings(
-    source: Any, *, columns: Choice = None, sample_rate_hz: float | None = None, **metadata: Any
+    source: Any,
+    *,
+    columns: Choice = None,
+    sample_rate_hz: float | None = None,
+    checked: bool = True,
+    **metadata: Any,
 ) -> list[Recording]:
     """Read each chosen channel about its mean, with its name and any unit that the name gives.
 
@@ -41,6 +46,8 @@ def read_recordings(
             channels, unless it is PRONOSTIA's.
         sample_rate_hz: Needed if the file does not tell. It overrules a guess, but not a rate that
             the file states beyond doubt.
+        checked: If false, a flat, dead or NaN channel is returned too, with the values that it has
+            in the file, so that `signals.quality.flaw` names what is wrong with it.
         metadata: Other fields of a `Recording`, such as `shaft_rpm`.
 
     Example:
@@ -52,13 +59,12 @@ def read_recordings(
     signals, rate_hz = _read(source, columns, sample_rate_hz)
     recordings = []
     for column, values in signals:
-        if why := flaw(values):
+        if (why := flaw(values)) and checked:
             raise ValueError(f"{_name(source)} has a column {column} that {why}")
         own: dict[str, Any] = {"channel": None if column == "0" and len(signals) == 1 else column}
         own |= metadata | {"unit": metadata.get("unit") or _unit_in(column)}
-        centred = np.subtract(
-            values, values.mean(dtype=float), out=np.empty(len(values), np.float32)
-        )
+        offset = 0.0 if why else values.mean(dtype=float)
+        centred = np.subtract(values, offset, out=np.empty(len(values), np.float32))
         recordings.append(Recording(_name(source), centred, rate_hz, **own))
     return recordings
 
@@ -258,7 +264,8 @@ def _check_waveform(name: str, values: np.ndarray) -> None:
         raise ValueError(
             f"is too short, or a trend: {len(values)} samples, where a waveform needs {MIN_SAMPLES}"
         )
-    if values.min() >= 0:  # magnitudes crowd against zero; an offset waveform does not
+    # Magnitudes crowd against zero; an offset waveform does not.
+    if values.min() >= 0 and not flaw(values):
         low, middle, high = np.quantile(values[:: len(values) // 20_000 + 1], [0.01, 0.5, 0.99])
         if low < middle / 3 and high - middle > 1.6 * (middle - low):
             raise ValueError(
