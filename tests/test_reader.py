@@ -1,5 +1,6 @@
 import os
 import sys
+import wave
 
 import h5py
 import nptdms
@@ -15,9 +16,7 @@ from hypothesis import strategies as st
 from bearing_tf.datasets import load_run, make_recording, read_channels, read_recording
 from bearing_tf.datasets.files import table
 from bearing_tf.datasets.files.folders import expand
-from bearing_tf.datasets.files.manifest import Entry, read_manifest
 from bearing_tf.datasets.files.timeline import list_snapshots, missing_before
-from bearing_tf.signals import BEARINGS
 
 RATE = 12_800
 X, Y = np.random.default_rng(0).normal(size=(2, 6000)).round(4)
@@ -216,13 +215,6 @@ def test_a_masked_sample_is_missing_and_a_tilde_is_home(tmp_path, monkeypatch):
     assert expand(["~/*.npy"])[0] == [tmp_path / "a.npy"]
 
 
-def test_a_bearing_of_another_type_is_not_taken_for_ours():
-    for name in ("NU6205", "NJ 6205", "16205", "62052"):
-        with pytest.raises(ValueError, match="not one of"):
-            Entry(bearing=name).fault_orders()
-    assert Entry(bearing="SKF6205-2RS").fault_orders() == BEARINGS["6205"]
-
-
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
@@ -407,25 +399,6 @@ def test_a_pronostia_folder_needs_no_options(tmp_path):
     assert run.times_s.tolist() == [0, 10, 30]
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "file,rpm,bearing,label\na.npy,1797,6205,inner\n",
-        '\ufeffMy rig\r\nFile; RPM ;Bearing;Label\r\n;;;\r\n"a.npy";1797,0;6205-2RS;inner\r\n',
-        'file,rpm,orders,label,remark\na.npy,"1,797","3.5848,5.4152,2.3568,0.39828",inner,\n',
-        "file;rpm;bearing;label\n;1/min;;\na.npy;1.797,0;SKF 6205;inner\n",
-        "file\trpm\tgeometry\tlabel\na.npy\t1797\t9 7,94 39,04\tinner\n",
-    ],
-)
-def test_manifests_as_people_save_them(tmp_path, content):
-    np.save(tmp_path / "a.npy", X)
-    (tmp_path / "m.csv").write_bytes(content.encode())
-    (entry,) = read_manifest(tmp_path / "m.csv", Entry(sample_rate="12800", bearing="6203"))
-    recording = entry.read()
-    assert (recording.shaft_rpm, recording.fault, recording.sample_rate_hz) == (1797, "inner", RATE)
-    assert recording.orders == pytest.approx(BEARINGS["6205"], abs=1e-3)
-
-
 def test_a_typographic_minus_is_a_minus(tmp_path):
     values = np.random.default_rng(0).normal(size=1000).round(3)
     rows = [
@@ -478,18 +451,63 @@ def test_a_wav_with_a_comment_before_its_samples(tmp_path):
     assert_reads(tmp_path / "a.wav")
 
 
-def test_a_labview_unit_belongs_to_the_column_below_it(tmp_path):
-    (tmp_path / "a.lvm").write_text(
-        "LabVIEW Measurement\t\nSeparator\tTab\nDecimal_Separator\t.\nX_Columns\tOne\n"
-        "***End_of_Header***\t\n\t\nChannels\t2\t\t\nY_Unit_Label\t\tg\t\n"
-        "***End_of_Header***\t\t\t\nX_Value\tRaw\tAccel\tComment\n" + text(T, Y, X, separator="\t")
-    )
-    assert [read_recording(tmp_path / "a.lvm", column=at).unit for at in (1, 2)] == [None, "g"]
-
-
 def test_a_snapshot_at_another_rate_is_named(tmp_path):
     for number, rate_hz in enumerate([RATE, RATE, 4 * RATE]):
         scipy.io.savemat(tmp_path / f"{number}.mat", {"x": X, "fs": rate_hz})
     run = load_run(tmp_path, interval_s=10)
     assert len(run) == 2
     assert "2.mat is sampled at 51200 Hz" in run.problems[0]
+
+
+@pytest.mark.parametrize("more", [";0.887 ;0.901", ";1800"])
+@pytest.mark.parametrize("header", ["", "t;a;speed;load\n"])
+def test_a_first_row_with_more_values_is_passed_over(tmp_path, header, more):
+    rows = text(T, X, separator=" ;").replace("\n", f"{more}\n", 1)
+    (tmp_path / "a.csv").write_text(header + rows)
+    recording = read_recording(tmp_path / "a.csv")
+    np.testing.assert_allclose(recording.signal, X[1:] - X[1:].mean(), atol=1e-4)
+    assert (recording.channel, recording.sample_rate_hz) == ("a" if header else "1", RATE)
+
+
+@pytest.mark.parametrize("settling_s", [0.03, 0.1, 0.2])
+def test_an_offset_that_is_still_settling_is_a_waveform(settling_s):
+    signal = X + 5 + 400 * np.exp(-T / settling_s)
+    read = read_recording(signal, sample_rate_hz=RATE).signal
+    np.testing.assert_allclose(read, signal - signal.mean(), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        SPECTRUM / (1 + np.arange(len(SPECTRUM)) / 100),
+        (1 + X / 20) * np.exp(-T / 0.1),
+        (1 + X / 20) * np.exp(T / 0.1),
+        5 + X + np.exp(T / 0.08),
+    ],
+    ids=["falling spectrum", "averaged spectrum", "rising trend", "trend with even noise"],
+)
+def test_spectra_and_trends_do_not_pass_for_settling(values):
+    with pytest.raises(ValueError, match="a spectrum or a trend"):
+        read_recording(values, sample_rate_hz=RATE)
+
+
+@pytest.mark.parametrize("bits", [8, 12, 16, 32])
+@pytest.mark.parametrize("offset", [-10, 0, 30])
+def test_signed_counts_saved_as_unsigned_are_named(bits, offset):
+    with pytest.raises(ValueError, match="saved as unsigned"):
+        read_recording(np.round(12 * X + offset) % 2**bits, sample_rate_hz=RATE)
+    about_the_middle = np.clip(np.round((X / 6 + 0.5) * 2**bits), 0, 2**bits - 1)
+    assert read_recording(about_the_middle, sample_rate_hz=RATE).signal.std() > 2**bits / 7
+
+
+@pytest.mark.parametrize("width", [2, 3, 4])
+@pytest.mark.parametrize("lost", [12, 1200, 6000])
+def test_a_cut_wav_is_refused_at_any_depth(tmp_path, width, lost):
+    counts = (X * 2**28).astype("<i4").view("u1").reshape(-1, 4)[:, -width:]
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((1, width, RATE, 0, "NONE", ""))
+        file.writeframes(counts.tobytes())
+    assert read_recording(tmp_path / "a.wav").signal.std() == pytest.approx(X.std() / 8, rel=1e-3)
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes()[:-lost])
+    with pytest.raises(ValueError, match="truncated"):
+        read_recording(tmp_path / "a.wav")

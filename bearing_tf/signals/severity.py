@@ -1,5 +1,7 @@
 """Overall vibration severity: velocity RMS, and the zones of ISO 20816-3."""
 
+import re
+import unicodedata
 from bisect import bisect_right
 
 import numpy as np
@@ -8,10 +10,41 @@ import scipy.fft
 from bearing_tf.signals.data import Recording
 
 # One of each unit, in millimetres a second squared or millimetres a second.
-_ACCELERATIONS = {"g": 9806.65, "mg": 9.80665, "m/s^2": 1000.0, "mm/s^2": 1.0, "in/s^2": 25.4}
-UNITS = _ACCELERATIONS | {"m/s": 1000.0, "mm/s": 1.0, "in/s": 25.4}
+_ACCELERATIONS = {
+    "g": 9806.65,
+    "mg": 9.80665,
+    "m/s^2": 1000.0,
+    "cm/s^2": 10.0,
+    "mm/s^2": 1.0,
+    "in/s^2": 25.4,
+    "ft/s^2": 304.8,
+}
+UNITS = _ACCELERATIONS | {"m/s": 1000.0, "cm/s": 10.0, "mm/s": 1.0, "um/s": 0.001, "in/s": 25.4}
+# What a vibration channel may be in, though no velocity follows from it.
+UNSCALED = re.compile(r"[mµμu]?(v|volts?)|counts?|lsb|raw|adc|\w+/s(ec)?\W*[2²]?", re.IGNORECASE)
+# Single letters keep their case, since `(a)` and `(M)` are more often labels than units.
+OTHER_QUANTITY = re.compile(
+    r"[ACKNWm]|(?i:[mk]a|amp(ere)?s?|kw|kn|newtons?|lbf|n[ .·*-]?m|rpm|(1|r|u|rev)/min|k?hz|%"
+    r"|m?bar[ag]?|[hkm]?pa|pascals?|psi[ag]?|db\w*|([°º]|deg\w* ?)[cf]?|celsius|kelvin|(rad|deg|°)/s.*"
+    r"|dps|rad|[cmµμun]m|microns?|mils?|inch(es)?|[µμu]?(ε|strain)|l/min|m[3³]/h)"
+)
 BAND_HZ = (10, 1000)
 SLOWEST_RPM_FOR_ZONES = 600  # at or below it, the standard measures from 2 Hz
+
+# Each spelling, and what it is rewritten as, in this order.
+_SPELLINGS = {
+    r"[\s^*·⋅._{}']|\(|\)": "",
+    r"sec(ond)?s?": "s",
+    r"met(er|re)s?": "m",
+    r"inch(es)?": "in",
+    r"per": "/",
+    r"s[-−]2": "/s2",
+    r"s[-−]1": "/s",
+    r"s/s|ss$": "s2",
+    r"μ": "u",
+    r"^ips$": "in/s",
+    r"^g[sn]$": "g",
+}
 
 # The boundaries A/B, B/C and C/D in mm/s. Group 1 is over 300 kW, and group 2 is 15 to 300 kW.
 ZONE_LIMITS = {
@@ -23,9 +56,16 @@ ZONE_LIMITS = {
 
 
 def unit_named(text: str) -> str | None:
-    """The key of `UNITS` that a spelling such as `G`, `m/s²` or `m/s2` means, if any."""
-    plain = text.lower().replace(" ", "").replace("²", "2").replace("^", "").replace("s/s", "s2")
+    """The key of `UNITS` that a spelling such as `G`, `m/s²`, `m/s**2` or `m s-2` means, if any."""
+    plain = unicodedata.normalize("NFKC", text).lower()
+    for spelling, usual in _SPELLINGS.items():
+        plain = re.sub(spelling, usual, plain)
     return next((unit for unit in UNITS if unit.replace("^", "") == plain), None)
+
+
+def is_unit(text: str) -> bool:
+    """Whether this is a unit that a logger's channel may have, of vibration or not."""
+    return bool(unit_named(text) or UNSCALED.fullmatch(text) or OTHER_QUANTITY.fullmatch(text))
 
 
 def velocity_rms(recording: Recording) -> float | None:

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from pathlib import Path
+from textwrap import shorten
 
 from bearing_tf.datasets.files.sheets import numbers_in, read_sheet
 from bearing_tf.signals import BEARINGS, FaultOrders
@@ -13,7 +14,7 @@ _GEOMETRY = {
     "balls": r"(number_of_|no_of_|n_)?(balls?|rollers?|(rolling_)?elements?)(_count)?",
     "ball_diameter": r"(ball|roller|element)_dia(meter)?(_mm)?",
     "pitch_diameter": r"pitch_dia(meter)?(_mm)?",
-    "contact_angle": r"(contact_)?angle(_deg\w*)?",
+    "contact_angle": r"((contact_?)?angle|alpha|α)(_(α|deg\w*))*",
 }
 _ORDERS = {name: rf"{name}_(orders?|x|x_rpm)" for name in FaultOrders._fields}
 
@@ -25,10 +26,7 @@ def orders_from(orders: str | None, geometry: str | None) -> FaultOrders:
         return FaultOrders.from_geometry(round(balls), *sizes)
     found = FaultOrders(*numbers_in("orders", orders, 4))
     if not (0 < found.ftf < 1 < found.bpfo < found.bpfi < 60 and found.bsf > 0):
-        raise ValueError(
-            "orders must be BPFO,BPFI,BSF,FTF in multiples of the shaft speed, such as "
-            f"3.58,5.42,2.36,0.40, but are {orders}"
-        )
+        raise ValueError(f"BPFO,BPFI,BSF,FTF must be multiples of shaft speed, not {orders}")
     return found
 
 
@@ -39,10 +37,9 @@ def orders_of(bearing: str, own: dict[str, FaultOrders]) -> FaultOrders:
     for words in (_words(bearing), _MAKER.sub("", _words(bearing))):
         if matches := [name for name in known if f"{words} ".startswith(f"{name} ")]:
             return known[max(matches, key=len)]
-    alike = [name for name in known if set(name.split()) & set(words.split())] or sorted(known)
     raise ValueError(
-        f"bearing {bearing!r} is not one of {', '.join(alike[:8])}{', ...' * (len(known) > 8)}; give "
-        "its orders or geometry from the maker's data sheet, or list it in a --bearing-table"
+        f"bearing {bearing!r} is not one of {shorten(', '.join(sorted(known)), 100)}; give its "
+        "orders or geometry from the maker's data sheet, or list it in a --bearing-table"
     )
 
 
@@ -51,14 +48,11 @@ def read_bearings(path: Path, modified_ns: int) -> dict[str, FaultOrders]:
     """The orders for each designation. `modified_ns` makes an edited table be read again."""
     table: dict[str, FaultOrders] = {}
     for row in read_sheet(path, {"bearing": BEARING_HEADING} | _ORDERS | _GEOMETRY):
-        orders, geometry = (
-            " ".join(filter(None, map(row.get, each))) for each in (_ORDERS, _GEOMETRY)
-        )
+        orders = " ".join(row[name] for name in _ORDERS if name in row)
+        geometry = " ".join(row.get(name, "") for name in _GEOMETRY)
         try:
             if not orders and list(_GEOMETRY)[:3] - row.keys():
-                raise ValueError(
-                    f"fill the columns {', '.join(_ORDERS)}, or {', '.join(_GEOMETRY)}"
-                )
+                raise ValueError(f"fill the columns {','.join(_ORDERS)} or {','.join(_GEOMETRY)}")
             found = orders_from(orders, geometry)
             if table.setdefault(_words(row["bearing"]), found) != found:
                 raise ValueError("it is listed twice, with different values")

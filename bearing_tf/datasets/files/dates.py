@@ -8,36 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-_CLOCK = (
-    r"(?:\D{0,4}?(?P<H>\d\d?(?=\D)|\d\d)\D?(?P<M>\d\d)(?:\D?(?P<S>\d\d))?(?:[ _-]?(?P<p>[ap])m)?)?"
-)
-_YEAR, _SHORT_YEAR = r"(?P<y>(?:19|20)\d\d)", r"(?P<y>\d\d)"
-_ORDERS = ((_SHORT_YEAR, "{m}", "{d}"), ("{d}", "{m}", _SHORT_YEAR), ("{m}", "{d}", _SHORT_YEAR))
+_HOUR, _AM_PM = r"(?P<H>\d\d?(?=\D)|\d\d)", r"(?:[ _-]?(?P<p>[ap])m)?"
+_CLOCK = rf"(?:\D{{0,4}}?{_HOUR}\D?(?P<M>\d\d)(?:\D?(?P<S>\d\d))?{_AM_PM})?"
+_BARE_CLOCK = rf"{_HOUR}(?:[-_.:h](?=\d\d(?!\d)))?(?P<M>\d\d)(?:[-_.:m]?(?P<S>\d\d))?{_AM_PM}"
 
 
 def _patterns(*texts: str) -> list[re.Pattern[str]]:
     return [re.compile(rf"(?<!\d){text}(?!\d)") for text in texts]
 
 
+def _dates(year: str, spacer: str) -> list[re.Pattern[str]]:
+    """Year, day and month first with a mark between the numbers; then with only `spacer`."""
+    texts = []
+    for mark, digits in ((r"\D", r"\d\d?"), (spacer, r"\d\d")):
+        parts = {"y": f"(?P<y>{year})", "m": f"(?P<m>{digits})", "d": f"(?P<d>{digits})"}
+        texts += [mark.join(map(parts.__getitem__, order)) for order in ("ymd", "dmy", "mdy")]
+    return _patterns(*(text + _CLOCK for text in texts))
+
+
 _EPOCH = _patterns(r"(?P<epoch>1\d{9})(?:\d{3})?")
-_FULL_DATES = _patterns(
-    rf"{_YEAR}\D?(?P<m>\d\d|(?<=\D)\d(?=\D))\D?(?P<d>\d\d|(?<=\D)\d){_CLOCK}",
-    rf"(?P<d>\d\d?)\D(?P<m>\d\d?)\D{_YEAR}{_CLOCK}",
-    rf"(?P<m>\d\d?)\D(?P<d>\d\d?)\D{_YEAR}{_CLOCK}",
-    rf"(?P<d>\d\d)(?P<m>\d\d){_YEAR}{_CLOCK}",
-    rf"(?P<m>\d\d)(?P<d>\d\d){_YEAR}{_CLOCK}",
-)
-_SHORT_DATES = _patterns(
-    *(
-        mark.join(parts).format(d=rf"(?P<d>{digits})", m=rf"(?P<m>{digits})") + _CLOCK
-        for mark, digits in ((r"\D", r"\d\d?"), ("", r"\d\d"))
-        for parts in _ORDERS
-    )
-)
-_TIME_OF_DAY = _patterns(
-    r"(?P<H>\d\d?(?=\D)|\d\d)(?:[-_.:h](?=\d\d(?!\d)))?(?P<M>\d\d)(?:[-_.:m]?(?P<S>\d\d))?"
-    r"(?:[ _-]?(?P<p>[ap])m)?"
-)
+_TIME_OF_DAY = _patterns(_BARE_CLOCK)
+_FULL_DATES, _SHORT_DATES = _dates(r"(?:19|20)\d\d", r"\D?"), _dates(r"\d\d", "")
+_IN_DOUBT = "could be day first or month first; write them with the year first, as in 2024-03-25."
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = re.compile(rf"[\W_]?(?<![a-z])({'|'.join(_MONTHS)})(?![a-z])[\W_]?")
 
@@ -76,31 +68,22 @@ def read_names(names: Sequence[str]) -> Reading | None:
             if clock and _span(clock.times_s) < 2 * 3600:
                 return clock
         order = np.argsort(best.times_s, kind="stable")
-        for other in others:
-            if (np.diff(other.times_s[order]) < 0).any() and _span(other.times_s) < 3 * _span(
-                best.times_s
-            ):
-                raise ValueError(
-                    f"Dates such as {names[0]} could be day first, month first or year first; "
-                    "rename the files with a year of four digits first."
-                )
+        likely = [each for each in others if _span(each.times_s) < 3 * _span(best.times_s)]
+        if any((np.diff(each.times_s[order]) < 0).any() for each in likely):
+            raise ValueError(f"Dates such as {names[0]} {_IN_DOUBT}")
         return best
     return None
 
 
-def in_iso(cells: set[str]) -> dict[str, str]:
+def in_iso(cells: set[str], source: str) -> dict[str, str]:
     """Each date of one column in ISO form. Raises unless exactly one reading fits them all."""
     readings = [{cell: _in_iso(cell, first) for cell in sorted(cells)} for first in range(3)]
     fitting = [reading for reading in readings if all(reading.values())]
-    for cell in sorted(cells):
-        if not any(reading[cell] for reading in readings):
-            raise ValueError(f"the date {cell!r} is not understood; write it as 2024-03-25 14:30.")
-    for cell in sorted(cells):
+    if unread := [cell for cell in readings[0] if not any(each[cell] for each in readings)]:
+        raise ValueError(f"{source} has {unread[0]!r} for a date; write it as 2024-03-25 14:30.")
+    for cell in readings[0]:
         if len({reading[cell] for reading in fitting or readings}) > 1:
-            raise ValueError(
-                f"the dates, such as {cell!r}, could be day first or month first; write them "
-                "with the year first, as in 2024-03-25."
-            )
+            raise ValueError(f"{source} has dates such as {cell!r} that {_IN_DOUBT}")
     return fitting[0]
 
 

@@ -16,22 +16,17 @@ if TYPE_CHECKING:
 
 SPACE = " "  # as a separator, any run of spaces or tabs
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|[-+]?inf", re.IGNORECASE)
-HEAD_BYTES = 200_000
-# A header's few letters, such as `µ` and `²`, fit nearly every code page, and given them all the
-# library picks a wrong one. So it is given this computer's own, or else Western Europe's.
+# A header's few letters, such as `µ` and `²`, fit nearly every code page, so the library's ranking
+# is no guide. Of the encodings that fit, the earliest here is taken.
 _CODE_PAGE = locale.getencoding() if sys.platform == "win32" else "cp1252"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", _CODE_PAGE, "latin_1"]
-
-
-def encoding_of(head: bytes) -> str:
-    """UTF-8, UTF-16 or a Windows code page, from the start of a text."""
-    found = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
-    return found.encoding if found else "utf_8"
+_ENCODINGS = ["utf_8", "utf_16", _CODE_PAGE, "latin_1", "utf_16_le"]
 
 
 def as_text(data: bytes) -> str:
-    """A whole file's text."""
-    return data.decode(encoding_of(data[:HEAD_BYTES]), "replace").removeprefix("\ufeff")
+    """From UTF-8, UTF-16 or a Windows code page; empty if it is no text."""
+    # Any text is under this threshold of disorder, and UTF-16 read byte by byte is over it.
+    fits = charset_normalizer.from_bytes(data, steps=1, threshold=3, cp_isolation=_ENCODINGS)
+    return str(min(fits, key=lambda each: _ENCODINGS.index(each.encoding), default=""))
 
 
 def separator_of(rows: Sequence[str]) -> str:
@@ -56,7 +51,6 @@ def parse_rows(
     source: bytes | Path,
     separator: str,
     numeric: Sequence[bool | None],
-    *,
     skip: int = 0,
     decimal_comma: bool = False,
 ) -> list[np.ndarray]:
@@ -120,9 +114,7 @@ def _parse_untidy(rows: bytes, separator: str, numeric: Sequence[bool | None]) -
         if len(bad := text[name].filter(text[name].is_not_null() & table[name].is_null())):
             raise ValueError(f"has {bad[0][:40]!r} among the numbers of column {name}")
     if text[names[-1]].str.contains(r"^[-+]?[\d.,]+\S*$").any():
-        raise ValueError(
-            f"has rows of different lengths: some have more than {len(numeric)} columns"
-        )
+        raise ValueError(f"has rows of different lengths, some over {len(numeric)} columns")
     return table
 
 
@@ -133,9 +125,7 @@ def _content(source: bytes | Path) -> bytes:
 def _commas_are_decimal(rows: Sequence[str]) -> bool:
     """`0,05` is one number, since no logger writes an integer as `05`, or zero as `-0`."""
     text = "\n".join(rows[:-1])
-    if "." in text or re.search(r",[-\s\"]|,\d*,", text):
-        return False
-    return bool(re.search(r"-0,|,0\d", text))
+    return bool(re.search(r"-0,|,0\d", text)) and not re.search(r"\.|,[-\s\"]|,\d*,", text)
 
 
 def _single_spaced(data: bytes) -> bytes:

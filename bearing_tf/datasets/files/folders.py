@@ -8,12 +8,9 @@ from pathlib import Path
 
 from bearing_tf.storage import PathLike
 
-_SUFFIX = re.compile(
-    r"(\.(csv|tsv|txt|dat|asc|lvm|uff|unv|tdms|mat|wav|npy|\d[\d_-]*))?", re.IGNORECASE
-)
-_STRAY = re.compile(
-    r"[.~].*|temp_\d+\.csv|(readme|licen[cs]e|manifest|notes?)(\..*)?", re.IGNORECASE
-)
+_SUFFIX = r"\.(csv|tsv|txt|dat|asc|lvm|uff|unv|tdms|mat|wav|npy|\d[\d_-]*)"
+_STRAY = r"[.~].*|temp_\d+\.csv|(readme|licen[cs]e|manifest|notes?)(\..*)?"
+_RECORDING = re.compile(rf"(?!({_STRAY})$)([^.]*|.*{_SUFFIX})", re.IGNORECASE)
 
 
 def list_recordings(folder: PathLike) -> tuple[list[Path], int]:
@@ -22,10 +19,8 @@ def list_recordings(folder: PathLike) -> tuple[list[Path], int]:
     if not folder.is_dir():
         raise FileNotFoundError(f"{folder} is not a folder.")
     names = [entry.name for entry in os.scandir(folder) if entry.is_file()]
-    kept = [
-        n for n in names if _SUFFIX.fullmatch(os.path.splitext(n)[1]) and not _STRAY.fullmatch(n)
-    ]
-    return [folder / name for name in sorted(kept, key=_natural)], len(names) - len(kept)
+    kept = sorted(filter(_RECORDING.fullmatch, names), key=_natural)
+    return [folder / name for name in kept], len(names) - len(kept)
 
 
 def expand(arguments: Iterable[PathLike]) -> tuple[list[Path], int]:
@@ -41,6 +36,4 @@ def expand(arguments: Iterable[PathLike]) -> tuple[list[Path], int]:
 
 
 def _natural(name: str) -> list[str | int]:
-    return [
-        int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name.casefold()))
-    ]
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())]

@@ -5,14 +5,13 @@ Nothing here is ever unpickled.
 
 import io
 import re
-import struct
 import warnings
 from pathlib import Path
 
 import numpy as np
 
 from bearing_tf.datasets.files import instruments, matlab
-from bearing_tf.datasets.files.table import Table, TooLarge, check_size, columns_of
+from bearing_tf.datasets.files.table import Refused, Table, check_size, columns_of
 from bearing_tf.datasets.files.text_tables import read_text
 
 MAX_BYTES = 2_000_000_000
@@ -22,13 +21,12 @@ _NOT_READ = {
     rb"PK\x03\x04": "a zip file, such as an Excel workbook or a NumPy .npz",
     rb"\xd0\xcf\x11\xe0": "an old Excel or other Office file",
     rb"\x89HDF": "an HDF5 file",
-    rb"PAR1": "a Parquet file",
+    rb"PAR1|SQLite format": "a Parquet file or an SQLite database",
     rb"\x1f\x8b|BZh\d1AY|7z\xbc\xaf|Rar!": "a compressed archive",
     rb"%PDF": "a PDF",
     rb"fLaC|OggS|ID3[\x02-\x04]|....ftyp": "compressed sound",
     rb"MDF {5}|UnFinMF": "an ASAM MDF file",
     rb"\x80[\x02-\x05]": "a Python pickle, which could run any code",
-    rb"SQLite format": "an SQLite database",
     rb"TDSh": "the index of a TDMS file",
     rb"\s*(<\?xml|<!(?i:doctype)|<html)": "XML or a web page",
     rb'\s*\{\s*"': "JSON",
@@ -37,10 +35,10 @@ _NOT_READ = {
 
 def read_table(path: Path) -> Table:
     size = path.stat().st_size
-    if not size:
-        raise ValueError("is empty")
     if size > MAX_BYTES:
         raise ValueError(f"has {size:,} bytes, over the limit of {MAX_BYTES:,}; split it")
+    if not size:
+        raise ValueError("is empty")
     with path.open("rb") as file:
         start = file.read(200)
     for magic, name in _NOT_READ.items():
@@ -50,8 +48,10 @@ def read_table(path: Path) -> Table:
         if re.match(magic, start, re.DOTALL):
             try:
                 return reader(path)
-            except (TooLarge, ModuleNotFoundError, instruments.NoWaveform) as error:
-                raise ValueError(str(error)) from None
+            except Refused:
+                raise
+            except ModuleNotFoundError as error:
+                raise ValueError(f"is a {name} file; first pip install {error.name}") from None
             except Exception as error:  # these libraries raise many kinds for a damaged file
                 if isinstance(error, OSError) and error.errno:  # a failure to read, not bad content
                     raise
@@ -70,37 +70,27 @@ def _read_npy(path: Path) -> Table:
 def _read_wav(path: Path) -> Table:
     import scipy.io.wavfile
 
-    content = bytearray(path.read_bytes())
-    at = _place_of_data_size(content) if content.startswith(b"RIFF") else None
-    if at and not 0 < struct.unpack_from("<I", content, at)[0] < _UNKNOWN_SIZE:
-        struct.pack_into("<I", content, 4, len(content) - 8)
-        struct.pack_into("<I", content, at, len(content) - at - 4)
+    content = path.read_bytes()
+    if (at := content.find(b"data\0\0\0\0", 0, 4096)) > 0:  # sizes left at zero are unknown too
+        content = b"RIFF" + b"\xff" * 4 + content[8 : at + 4] + b"\xff" * 4 + content[at + 8 :]
+    field = content[20:28] if content.startswith(b"RF64") else content[4:8]
+    size = int.from_bytes(field, "big" if content.startswith(b"RIFX") else "little")
+    if len(content) < size < _UNKNOWN_SIZE:
+        raise ValueError(f"it has {len(content):,} bytes, but its header says {size:,}")
     with warnings.catch_warnings(action="ignore"):  # of tags that it skips
         rate_hz, samples = scipy.io.wavfile.read(io.BytesIO(content))
-    if at and samples.nbytes < struct.unpack_from("<I", content, at)[0] - 8:
-        raise ValueError("it ends before its header says")
     check_size(samples.size)
-    if samples.dtype.kind != "f":  # SciPy aligns every depth with the top of its type
+    if is_integer := samples.dtype.kind != "f":  # SciPy aligns every depth with the top of its type
         samples = samples / np.float32(2 ** (8 * samples.itemsize - 1))
     columns = columns_of(samples)
-    return Table(columns, dict.fromkeys(columns, float(rate_hz)))
+    return Table(columns, dict.fromkeys(columns, float(rate_hz)), has_scale=not is_integer)
 
 
-def _place_of_data_size(riff: bytearray) -> int:
-    """Each chunk is a name, a size, and that many bytes padded to an even count."""
-    at = 12
-    while (chunk := struct.unpack_from("<4sI", riff, at))[0] != b"data":
-        at += 8 + chunk[1] + chunk[1] % 2
-    return at + 4
-
-
+# Version 4 has no mark; it opens with five small integers, in either byte order.
+_MATLAB_4 = rb"(..\0\0.{8}[\0\1]\0\0\0.\0\0\0|\0\0...{8}\0\0\0[\0\1]\0\0\0.)[A-Za-z]"
 _READERS = {
     rb"MATLAB 7\.3": ("MATLAB", matlab.read_hdf5),
-    # Version 4 has no mark; it opens with five small integers, in either byte order.
-    rb"MATLAB [57]|(..\0\0.{8}[\0\1]\0\0\0.\0\0\0|\0\0...{8}\0\0\0[\0\1]\0\0\0.)[A-Za-z]": (
-        "MATLAB",
-        matlab.read_plain,
-    ),
+    rb"MATLAB [57]|" + _MATLAB_4: ("MATLAB", matlab.read_plain),
     rb"RIFF|RIFX|RF64": ("WAV", _read_wav),
     rb"\x93NUMPY": ("NPY", _read_npy),
     rb"TDSm": ("TDMS", instruments.read_tdms),

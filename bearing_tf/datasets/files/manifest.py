@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from difflib import get_close_matches
@@ -10,7 +11,7 @@ from typing import Any
 
 from bearing_tf.datasets.files import bearings
 from bearing_tf.datasets.files.dates import in_iso
-from bearing_tf.datasets.files.folders import expand, list_recordings
+from bearing_tf.datasets.files.folders import expand
 from bearing_tf.datasets.files.reader import read_recordings
 from bearing_tf.datasets.files.sheets import numbers_in, read_sheet
 from bearing_tf.signals import FaultOrders, Recording
@@ -26,14 +27,12 @@ _HEADINGS = {
     "machine": r"(machine|asset|equipment)(_(name|id|tag))?",
     "signal_unit": r"(signal_)?units?",
     "machine_class": r"iso_class",
+    "geometry": r"(bearing_)?geometry(_mm)?",
     "baseline": r"baseline_(file|path|recording)",
-    "date": r"(measurement_)?date(_?time)?(_utc)?|timestamp",
+    "date": r"((measure|record|survey)\w*_)?date(_?time)?(_utc|_recorded|_[dmyhs_]+)?|timestamp",
 }
 # To pass over `Speed (Hz)` would judge every file at the default speed, with no sign of it.
-_LOOKS_LIKE = {
-    "rpm": r"speed|rpm|drehzahl|(shaft|rotat).*(hz|freq)",
-    "sample_rate": r"sampl.*(rate|freq)|^fs\b",
-}
+_ALIKE = {"rpm": r"speed|rpm|(shaft|rot).*(hz|freq)", "sample_rate": r"sampl.*(rate|fr)|^fs"}
 
 
 @dataclass(frozen=True)
@@ -85,45 +84,32 @@ class Entry:
     def read_channels(self, checked: bool = True) -> list[Recording]:
         """The channels that `columns` names, or else the file's first; see `read_recordings`."""
         try:
-            rate_hz, metadata = _number("sample_rate", self.sample_rate), self.metadata()
+            options = self.metadata() | {"sample_rate_hz": _number("sample_rate", self.sample_rate)}
         except ValueError as error:
             raise ValueError(f"{self.file}: {error}") from None
         columns = self.columns and [name.strip() for name in self.columns.split(",")]
-        found = read_recordings(
-            self.file, columns=columns, sample_rate_hz=rate_hz, checked=checked, **metadata
-        )
+        found = read_recordings(self.file, columns=columns, checked=checked, **options)
         return found if columns else found[:1]
 
     def recorded_at(self) -> datetime | None:
         """Its `date` with no time zone; a time that names its zone is converted to UTC."""
-        return datetime.fromisoformat(in_iso({self.date})[self.date]) if self.date else None
+        iso = self.date and in_iso({self.date}, self.file)[self.date]
+        return datetime.fromisoformat(iso) if iso else None
 
     def metadata(self) -> dict[str, Any]:
         """The fields of its `Recording`. Raises if any cell cannot be understood."""
-        unit = self.signal_unit and unit_named(self.signal_unit)
-        if self.signal_unit and not unit:
-            raise ValueError(
-                f"the unit must be one of {', '.join(UNITS)}, not {self.signal_unit!r}"
-            )
         self.iso_class()
         return {
             "shaft_rpm": _number("rpm", self.rpm),
             "orders": self.fault_orders(),
             "fault": self.label,
             "bearing": self.bearing_id,
-            "unit": unit,
+            "unit": _one_of(UNITS, "unit", self.signal_unit, unit_named),
         }
 
     def iso_class(self) -> str | None:
         """The key of `ZONE_LIMITS`, however it was spaced or capitalised."""
-        if not self.machine_class:
-            return None
-        for name in ZONE_LIMITS:
-            if name.replace("-", "") == re.sub(r"[\W_]", "", self.machine_class.lower()):
-                return name
-        raise ValueError(
-            f"the machine class must be one of {', '.join(ZONE_LIMITS)}, not {self.machine_class!r}"
-        )
+        return _one_of(ZONE_LIMITS, "machine class", self.machine_class, _letters)
 
     def fault_orders(self) -> FaultOrders | None:
         """From its orders, geometry or bearing number, in that order of precedence."""
@@ -144,11 +130,10 @@ def entries_of_classes(folder: PathLike, defaults: Entry) -> tuple[list[Entry], 
     """`folder/CLASS/FILE`, or `folder/CLASS/PHYSICAL_BEARING/FILE`; and the stray count."""
     entries, strays = [], 0
     for each in _subfolders(Path(folder).expanduser()):
-        for place in (each, *_subfolders(each)):
-            paths, left_out = list_recordings(place)
-            bearing_id = None if place == each else place.name
+        for place, bearing_id in [(each, None), *((one, one.name) for one in _subfolders(each))]:
             labelled = replace(defaults, label=each.name, bearing_id=bearing_id)
-            entries += [replace(labelled, file=str(path)) for path in paths]
+            found, left_out = entries_of_files([str(place)], labelled)
+            entries += found
             strays += left_out
     return entries, strays
 
@@ -172,17 +157,14 @@ def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
     rows = read_sheet(path, {name: _HEADINGS.get(name, name) for name in known})
     filled = {name for row in rows for name in row}
     for heading in sorted(filled.difference(known)):
-        meant = [name for name in _LOOKS_LIKE if re.search(_LOOKS_LIKE[name], heading.lower())]
-        meant += get_close_matches(heading.lower(), known, cutoff=0.8)
-        if missing := [name for name in meant if name not in filled]:
+        meant = [name for name in _ALIKE if re.search(_ALIKE[name], heading.lower())]
+        meant += get_close_matches(re.split(r" *[(\[]", heading.lower())[0], known, cutoff=0.8)
+        for name in set(meant) - filled - {"bearing_table"}:  # `bearing_temp` is no slip for it
             raise ValueError(
-                f"{path} has a column {heading!r} that is not understood. If it is `{missing[0]}`, "
-                "call it that, with speeds in rpm and sample rates in Hz; if not, rename it."
+                f"{path} has a column {heading!r} that is not understood. If it is `{name}`, call "
+                "it that, with speeds in rpm and sample rates in Hz; if not, rename it."
             )
-    try:
-        dates = in_iso({row["date"] for row in rows if "date" in row})
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    dates = in_iso({row["date"] for row in rows if "date" in row}, str(path))
     entries, spellings = [], dict[str, str]()
     for row in rows:
         cells: dict[str, Any] = {name: row[name] for name in known if name in row}
@@ -192,10 +174,21 @@ def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:
             cells[name] = str(path.parent / os.path.expanduser(row[name].replace("\\", "/")))
         if {"bearing", "orders", "geometry"} & set(row):
             cells = dict.fromkeys(("bearing", "orders", "geometry")) | cells
-        if "date" in row:
-            cells["date"] = dates[row["date"]]
+        cells["date"] = dates.get(row.get("date", ""), defaults.date)
         entries.append(replace(defaults, **cells))
     return entries
+
+
+def _one_of(keys: dict, name: str, text: str | None, plain: Callable) -> str | None:
+    """The key that the text is a spelling of, since `plain` makes both the same."""
+    found = next((key for key in keys if text and plain(key) == plain(text)), None)
+    if text and not found:
+        raise ValueError(f"the {name} must be one of {', '.join(keys)}, not {text!r}")
+    return found
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.lower())
 
 
 def _subfolders(folder: Path) -> list[Path]:

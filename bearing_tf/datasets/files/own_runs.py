@@ -2,13 +2,8 @@
 
 import numpy as np
 
+from bearing_tf.datasets.files import timeline
 from bearing_tf.datasets.files.reader import Choice, NeedsOption, check_same_rate, read_channels
-from bearing_tf.datasets.files.timeline import (
-    REMEMBERED,
-    known_interval_s,
-    list_snapshots,
-    missing_before,
-)
 from bearing_tf.signals import Run
 from bearing_tf.signals.data import LENGTH_TOLERANCE
 from bearing_tf.storage import PathLike
@@ -38,7 +33,7 @@ def load_run(
         >>> load_run("snapshot*.npy", sample_rate_hz=25_600, interval_s=10).snapshots.shape
         (3, 2560, 1)
     """
-    paths, times_s, notes = list_snapshots(folder)
+    paths, times_s, notes = timeline.list_snapshots(folder)
     read, problems = {}, [note.removeprefix("Left out ") for note in notes if "whose date" in note]
     run_hz = sample_rate_hz
     for at, path in enumerate(paths):
@@ -53,15 +48,12 @@ def load_run(
     if not read or not run_hz:
         raise ValueError(f"{folder} holds no readable recording. {' '.join(problems[:1])}")
     if times_s is None:
-        interval_s = interval_s or known_interval_s(paths, run_hz)
+        interval_s = interval_s or timeline.known_interval_s(paths, run_hz)
         if not interval_s:
             raise ValueError(f"The names in {folder} tell no times; give `interval_s`.")
         names = [path.name for path in paths]
-        earlier = (names[max(0, at - REMEMBERED) : at] for at in range(len(names)))
-        times_s = list(
-            np.cumsum([1 + each for each in map(missing_before, names, earlier, strict=True)])
-            * interval_s
-        )
+        missing = [timeline.missing_before(name, names[:at]) for at, name in enumerate(names)]
+        times_s = list((np.arange(len(names)) + np.cumsum(missing)) * interval_s)
     usual = np.median([len(snapshot) for snapshot in read.values()])
     whole = [at for at in read if len(read[at]) >= (1 - LENGTH_TOLERANCE) * usual]
     problems += [f"{paths[at]} is short" for at in sorted(set(read) - set(whole))]

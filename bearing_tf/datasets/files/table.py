@@ -18,25 +18,27 @@ class Table:
         columns: They may differ in length.
         stated_hz: For each column whose rate the file states beyond doubt.
         hint_hz: A rate that it only suggests, as a variable called `fs` does.
+        has_scale: False if the values are shares of a recorder's range, which no unit can fit.
     """
 
     columns: Columns
     stated_hz: dict[str, float] = field(default_factory=dict)
     hint_hz: float | None = None
+    has_scale: bool = True
 
-    def add(self, name: str, values: np.ndarray, rate_hz: float | None = None) -> None:
+    def add(self, name: str, values: np.ndarray, unit: str = "", step_s: float = 0) -> None:
         """One more column. A name that is empty or taken gets the column's number."""
-        if not name or name in self.columns:
+        if not name or name in self.columns or f"{name} ({unit})" in self.columns:
             name = f"{name} {len(self.columns)}".strip()
+        name += f" ({unit})" if unit else ""
         self.columns[name] = values
-        if rate_hz:
-            self.stated_hz[name] = float(rate_hz)
+        if 0 < step_s != 1:  # LabVIEW writes 1 where it knows no step
+            self.stated_hz[name] = 1 / step_s
 
 
 def columns_of(array: np.ndarray, name: str = "") -> Columns:
     """One column for each channel. Time runs along the longer axis."""
-    array = np.squeeze(array)
-    if array.ndim == 1:
+    if (array := np.squeeze(array)).ndim == 1:
         return {name or "0": array}
     if array.ndim != 2 or min(array.shape) > MAX_CHANNELS:
         return {}
@@ -44,10 +46,10 @@ def columns_of(array: np.ndarray, name: str = "") -> Columns:
     return {f"{name}[{at}]" if name else str(at): each for at, each in enumerate(channels)}
 
 
-class TooLarge(ValueError):
-    """A file is past a stated limit."""
+class Refused(ValueError):
+    """A file is intact, but is too large or holds no one waveform."""
 
 
 def check_size(values: int) -> None:
     if values > MAX_VALUES:
-        raise TooLarge(f"has {values:,} values, over the limit of {MAX_VALUES:,}; split it")
+        raise Refused(f"has {values:,} values, over the limit of {MAX_VALUES:,}; split it")

@@ -5,71 +5,51 @@ import re
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from bearing_tf.datasets.files.delimited import (
-    HEAD_BYTES,
-    NUMBER,
-    SPACE,
-    as_text,
-    encoding_of,
-    fields_of,
-    parse_rows,
-    separator_of,
-)
+from bearing_tf.datasets.files import delimited
+from bearing_tf.datasets.files.delimited import NUMBER, SPACE, as_text, fields_of
 from bearing_tf.datasets.files.table import Table
+from bearing_tf.signals.severity import is_unit
 
-_UNIT = re.compile(
-    r"[\[(]?([mµμun]?s|sec\w*|m?g|m?v|volts?|hz|m?m/s.{0,2}|counts|sequence|-|)[\])]?",
-    re.IGNORECASE,
-)
+_HEAD_BYTES = 200_000
+_AXIS_UNIT = re.compile(r"[mµμun]?s|sec\w*|sequence|", re.IGNORECASE)
 _STATED_RATE = re.compile(
     r"\b(?:(sampl\w*[ _]?(?:rate|freq\w*))|fs)\b\W*?(k?hz)?"
     r"[\])\s:=,;\"]+(\d+(?:[.,]\d+)?)\W*(k?hz)?\W*$",
     re.IGNORECASE,
 )
 _MINUS = "\N{MINUS SIGN}"  # as Nordic number formats write it
+_FILLED = re.compile(r'(?!.*\0).*[^\s,;|"]')
 _DECIMAL = re.compile(r"[-+]?\d*[.,]\d")
-
-
-class _Layout(NamedTuple):
-    skip: int  # lines before the first row
-    separator: str
-    numeric: tuple[bool, ...]  # for each field of a row
-    decimal_comma: bool
-    preamble: list[str]
 
 
 def read_text(source: Path | bytes) -> Table:
     """The table in a text file. Its columns are named by number if there is no header."""
     with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
-        head = file.read(HEAD_BYTES + 2)
-        if encoding_of(head).startswith("utf_16") or b"\n" not in head or _MINUS.encode() in head:
+        head = file.read(_HEAD_BYTES)
+        # Polars takes neither UTF-16, nor lines that end in a return alone, nor that minus.
+        if b"\0" in head or b"\n" not in head or _MINUS.encode() in head:
             whole = as_text(head + file.read()).replace(_MINUS, "-")
             source = whole.replace("\r\n", "\n").replace("\r", "\n").encode()
-            head = source[: HEAD_BYTES + 2]
-    text, is_whole = as_text(head), len(head) <= HEAD_BYTES
+            head = source[:_HEAD_BYTES]
+    text = as_text(head if len(head) < _HEAD_BYTES else head.rpartition(b"\n")[0])
     # Most preambles are short, and a long look costs as much as a small file's numbers.
-    layout = _layout(text[:4000], len(text) <= 4000, sure=True) or _layout(text, is_whole)
-    if not layout:
-        within = f" that starts within its first {HEAD_BYTES // 2000} kB" * (not is_whole)
-        raise ValueError(f"holds no table of numbers{within}")
-    skip, separator, numeric, comma, preamble = layout
-    above = [_header_fields(line, separator) for line in preamble[-3:]]
+    if not (layout := _layout(text[:4000].rpartition("\n")[0], sure=True) or _layout(text)):
+        raise ValueError(f"holds no table of numbers in its first {_HEAD_BYTES // 2000} kB")
+    preamble, separator, numeric, comma = layout
+    above = [_header_fields(line, separator) for line in filter(_FILLED.match, preamble)]
+    # Some loggers put the speed or the load after the first sample. One sample less does no harm.
+    if above and _kinds(above[-1])[: len(numeric)] == numeric and all(_kinds(above[-1])):
+        above.pop()
     if above and _is_bad_row(above, numeric):
-        raise ValueError(
-            "has a first row and a later one that differ in which cells are numbers: "
-            f"{preamble[-1][:60]!r} and {text.splitlines()[skip][:60]!r}"
-        )
+        raise ValueError(f"has a first row unlike the later ones: {' '.join(above[-1])[:60]!r}")
     table = Table({})
-    columns = parse_rows(source, separator, numeric, skip=skip, decimal_comma=comma)
+    columns = delimited.parse_rows(source, separator, numeric, len(preamble), comma)
     for name, values in zip(_names(above, len(numeric), separator), columns, strict=True):
         if _has_grouped_thousands(values):
-            raise ValueError(
-                "seems to group thousands, as in 987 beside 1,234 or 1.234; save it without that"
-            )
+            raise ValueError("seems to group thousands, as in 1,234; save it without that")
         table.add(name, values)
     if match := next(filter(None, map(_STATED_RATE.search, preamble)), None):
         kilo = (match[2] or match[4] or "").lower() == "khz"
@@ -80,30 +60,32 @@ def read_text(source: Path | bytes) -> Table:
     return table
 
 
-def _layout(text: str, is_whole: bool, *, sure: bool = False) -> _Layout | None:
-    """`None` unless the second half of the text is a table; with `sure`, one of numbers alone."""
-    numbered = enumerate(text.replace("\r", "").split("\n")[: None if is_whole else -1])
-    lines = [(at, line) for at, line in numbered if line.strip(' \t,;|"') and "\0" not in line]
-    late = [line for _, line in lines[len(lines) // 2 :]]
-    sample = late[:: len(late) // 30 + 1]
-    separator = separator_of(sample)
+def _layout(text: str, *, sure: bool = False) -> tuple[list[str], str, tuple, bool] | None:
+    """The lines above the table, its separator, which fields are numbers, and if commas are decimal.
 
-    def kinds(line: str) -> tuple[bool, ...]:
-        return tuple(bool(NUMBER.fullmatch(field)) for field in fields_of(line, separator))
-
-    ((numeric, count),) = Counter(map(kinds, sample)).most_common(1) or [((), 0)]
+    It is `None` unless the second half of the text is a table; with `sure`, one of numbers alone.
+    """
+    lines = text.replace("\r", "").split("\n")
+    filled = [at for at, line in enumerate(lines) if _FILLED.match(line)]
+    sample = [lines[at] for at in filled[len(filled) // 2 :: len(filled) // 60 + 1]]
+    separator = delimited.separator_of(sample)
+    rows = [fields_of(line, separator) for line in sample]
+    ((numeric, count),) = Counter(map(_kinds, rows)).most_common(1) or [((), 0)]
     if not any(numeric) or count <= len(sample) / 2:
         return None
     if sure and (count < max(10, len(sample)) or not all(numeric)):
         return None  # these may still be lines of a preamble, such as `Gain 3,10`
     is_row: list[bool] = []
-    while len(is_row) < len(lines) and is_row[-5:] != [True] * 5:
-        is_row.append(kinds(lines[len(is_row)][1]) == numeric)
+    while len(is_row) < len(filled) and is_row[-5:] != [True] * 5:
+        is_row.append(_kinds(fields_of(lines[filled[len(is_row)]], separator)) == numeric)
     first = max(0, len(is_row) - 5)
     if any(a and b for a, b in pairwise(is_row[:first])) or not is_row[first]:
         first = is_row.index(True)  # what follows is a bad row, and no preamble
-    comma = any("," in field for line in sample for field in fields_of(line, separator))
-    return _Layout(lines[first][0], separator, numeric, comma, [line for _, line in lines[:first]])
+    return lines[: filled[first]], separator, numeric, any("," in "".join(row) for row in rows)
+
+
+def _kinds(fields: list[str]) -> tuple[bool, ...]:
+    return tuple(bool(NUMBER.fullmatch(field)) for field in fields)
 
 
 def _header_fields(line: str, separator: str) -> list[str]:
@@ -141,8 +123,7 @@ def _names(above: list[list[str]], width: int, separator: str) -> list[str]:
     wide = [len(fields) == width or (may_have_more and len(fields) > width) for fields in above]
     if wide[-1:] != [True]:
         return [""] * width
-    names = above[-1][:width]
-    if wide[-2:] == [True, True] and all(map(_UNIT.fullmatch, names)):
-        units = (unit.strip("[]()") for unit in names)
+    units = [each.strip("[]()-") for each in above[-1][:width]]
+    if wide[-2:] == [True, True] and all(is_unit(u) or _AXIS_UNIT.fullmatch(u) for u in units):
         return [f"{a} ({b})" if b else a for a, b in zip(above[-2], units, strict=False)]
-    return names
+    return above[-1][:width]

@@ -1,7 +1,6 @@
 """Tell a column that counts time from one that holds vibration, and get the sample rate from it."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +16,11 @@ _UNITS_S = {
 }
 
 
-class Rate(NamedTuple):
-    """A sample rate, and whether the file states it beyond doubt."""
-
-    hertz: float
-    certain: bool
+def seconds_in(name: str) -> float:
+    """How long the unit of time in a name is, as in `time (ms)`; 0 if it has none."""
+    # The last unit counts, since `as_numbers` adds one to a name such as `hh:mm:ss.ms`.
+    words = reversed(re.split(r"[\W_]+", name.lower()))
+    return next((_UNITS_S[u] for word in words for u in _UNITS_S if re.fullmatch(u, word)), 0)
 
 
 def as_numbers(name: str, values: np.ndarray) -> tuple[str, np.ndarray | None]:
@@ -50,35 +49,21 @@ def is_axis(name: str, values: np.ndarray) -> bool:
     return True
 
 
-def rate_from(name: str, times: np.ndarray) -> Rate | None:
-    """The sample rate, if this axis tells one. Raises if samples were dropped."""
+def step_of(name: str, times: np.ndarray) -> float:
+    """The time between samples, in the column's unit; 0 if it cannot be told. Raises at a gap."""
     steps = np.diff(times.astype(float, copy=False))
-    least, most = steps.min(), steps.max()
-    if not np.isfinite(least + most):
+    if not np.isfinite(steps.sum()):
         raise ValueError(f"has an empty or unreadable value in its column {name}")
     # Rounding, jitter and a wandering clock make many steps uneven; dropped samples make a few.
-    ordered = np.sort(steps[-5000:])
-    jitter = ordered[-len(ordered) // 100] - ordered[len(ordered) // 100]
-    if not ordered[-len(ordered) // 100]:  # a coarse clock: only whole ticks can be counted
-        ticks = np.flatnonzero(steps)
-        if len(ticks) < 3:
-            return None
-        step, jitter = steps[ticks[1:]].sum() / (ticks[-1] - ticks[0]), np.median(steps[ticks])
-    else:
-        half = len(times) // 2  # the means of both halves, which average rounding away
-        step = (times[-half:].mean(dtype=float) - times[:half].mean(dtype=float)) / (
-            len(times) - half
-        )
-    if max(most - step, step - least) > 1.5 * jitter + 0.75 * step:
+    short, long = np.sort(late := steps[-5000:])[[len(late) // 100, -len(late) // 100]]
+    if not long:  # the clock seldom ticks
+        return 0
+    half = len(times) // 2  # the means of both halves, which average rounding away
+    step = (times[-half:].mean(dtype=float) - times[:half].mean(dtype=float)) / (len(times) - half)
+    if max(steps.max() - step, step - steps.min()) > 1.5 * (long - short) + 0.75 * step:
         at = np.abs(steps - step).argmax()
         raise ValueError(
             f"has dropped samples or uneven times: column {name} moves by {steps[at]:.6g} after "
             f"row {at + 1}, not by {step:.6g}"
         )
-    # The last unit counts, since `as_numbers` adds one to a name such as `hh:mm:ss.ms`.
-    for word in reversed(re.split(r"[\W_]+", name.lower())):
-        for unit, seconds in _UNITS_S.items():
-            if re.fullmatch(unit, word):
-                return Rate(1 / (step * seconds), True)
-    # With no unit, seconds are the one reading only where milliseconds would be far too fast.
-    return Rate(1 / step, False) if 1 / step < HIGHEST_RATE_HZ < 1000 / step else None
+    return step

@@ -1,6 +1,5 @@
 """Which files of a folder are one run's snapshots, in what order, and which are missing."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -51,16 +50,16 @@ def list_snapshots(source: PathLike) -> Listing:
     if reading is None:
         _check_no_ring(paths)
         return Listing(paths, None, notes)
-    times_s = reading.times_s
-    if reading.within_a_day:
-        times_s = _across_midnight(paths, times_s)
+    times_s = _across_midnight(paths, reading.times_s) if reading.within_a_day else reading.times_s
     order = np.argsort(times_s, kind="stable")
     if not reading.certain and (np.diff(order) > 0).all():  # the numbers may only be a count
         _check_no_ring(paths)
-    order, misdated = _without_misdated(order, times_s[order])
-    notes += [
-        f"Left out {paths[at].name}, whose date is far from all the others." for at in misdated
-    ]
+    steps_s = np.diff(times_s[order])
+    breaks = np.flatnonzero(steps_s > max(_YEAR_S, 50 * np.median(steps_s))) + 1
+    main = max(np.split(order, breaks), key=len)
+    if len(order) - len(main) < SERIES <= len(main):
+        misdated, order = [paths[at].name for at in np.setdiff1d(order, main)], main
+        notes += [f"Left out {name}, whose date is far from all the others." for name in misdated]
     steps_s = np.diff(times_s[order])
     # `_0000`, `_0001` after a date is a count, though it reads as minutes up to `_0059`.
     is_counter = [_number(path.name) for path in paths[:2]] in ([0, 1], [1, 2]) and steps_s[0] <= 60
@@ -115,30 +114,25 @@ def _check_one_sensor(paths: list[Path], reading: Reading | None) -> None:
     fields = [re.findall(r"\d+", rest) for rest in rests]
     times_s = reading.times_s if reading else np.zeros(len(paths))
     for at, label in enumerate(re.findall(r"([a-z]*)[\W_]?\d+", rests[0])):
-        values = [each[at : at + 1] for each in fields]
-        count = len(set(map(tuple, values)))
+        values = ["".join(each[at : at + 1]) for each in fields]
+        count = len(set(values))
         if not 1 < count <= _MOST_SENSORS or re.fullmatch(r"d|day|week|hour|part", label):
             continue
-        others = {
-            (when, *each[:at], *each[at + 1 :]) for when, each in zip(times_s, fields, strict=True)
-        }
+        others = {(times_s[row], *each[:at], *each[at + 1 :]) for row, each in enumerate(fields)}
         # After a date, a number with no label counts that day's snapshots.
         is_count = reading and not label and at == len(fields[0]) - 1 and count > 4
-        if (
-            2 < len(others) < 0.75 * len(paths)
-            and (reading or count < len(others))
-            and not is_count
-        ):
+        repeats = 2 < len(others) < 0.75 * len(paths) and (reading or count < len(others))
+        if repeats and not is_count:
             other = paths[next(row for row, each in enumerate(values) if each != values[0])]
             raise ValueError(
                 f"{other.parent} seems to hold several sensors' files, such as {paths[0].name} and "
-                f'{other.name}. {_CHOOSE} "{other.parent / f"*{label}{values[0][0]}*"}".'
+                f'{other.name}. {_CHOOSE} "{other.parent / f"*{label}{values[0]}*"}".'
             )
 
 
 def _written_first(paths: list[Path]) -> int | None:
     """Which file is oldest, if they were written in their order from there, round and round."""
-    written = np.array([os.stat(path).st_mtime_ns for path in paths])
+    written = np.array([path.stat().st_mtime_ns for path in paths])
     falls = np.flatnonzero(written > np.roll(written, -1))
     return int(falls[0] + 1) % len(paths) if len(falls) == 1 else None
 
@@ -160,19 +154,5 @@ def _across_midnight(paths: list[Path], times_s: np.ndarray) -> np.ndarray:
     longest, second = np.sort(gaps_s)[:-3:-1]
     first = gaps_s.argmax() if longest > 2 * second else _written_first([paths[at] for at in order])
     if first is None:
-        raise ValueError(
-            f"The names in {paths[0].parent}, such as {paths[0].name}, give times of day that do not "
-            "show where the run starts. Put the date in each name."
-        )
+        raise ValueError(f"Times of day such as {paths[0]} show no start; add the date to them.")
     return times_s + 86_400 * (times_s < times_s[order[first]])
-
-
-def _without_misdated(order: np.ndarray, times_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Split off fewer than `SERIES` files at either end that a year or more parts from the rest."""
-    steps_s = np.diff(times_s)
-    breaks = np.flatnonzero(steps_s > max(_YEAR_S, 50 * np.median(steps_s))) + 1
-    start = max([0, *breaks[breaks < SERIES]])
-    stop = min([len(order), *breaks[breaks > len(order) - SERIES]])
-    if stop - start < SERIES:
-        return order, order[:0]
-    return order[start:stop], np.concatenate([order[:start], order[stop:]])
