@@ -16,6 +16,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bearing_tf.diagnosis.envelope.classifier import load_classifier
+from bearing_tf.diagnosis.envelope.status import STATUSES
 from bearing_tf.results import load_results, paired_difference, summarise
 from bearing_tf.runtime import prepare_tensorflow
 from bearing_tf.storage import atomic_path
@@ -267,10 +269,10 @@ def envelope_and_baselines():
             "wrong": counts.wrong,
             "healthy called so, of 10": counts.cleared,
             "healthy named faulty": counts.accused,
-            "wrong with the speed 6 or 10% off, of 416": envelope_counts(
-                method, "wrong speed"
-            ).wrong,
-            "wrong when low-passed at 1 kHz, of 104": envelope_counts(method, "low-passed").wrong,
+            "speed 8% off: right, of 208": envelope_counts(method, "speed 8% off").right,
+            "speed 8% off: wrong": envelope_counts(method, "speed 8% off").wrong,
+            "speed 20% off: wrong, of 208": envelope_counts(method, "speed 20% off").wrong,
+            "low-passed at 1 kHz: wrong, of 208": envelope_counts(method, "low-passed").wrong,
         }
     cells = {
         method: {name: spread(each, 0) for name, each in row.items()}
@@ -282,6 +284,54 @@ def envelope_and_baselines():
         + "\n\nOn 600 fresh simulated machines, half of them healthy, the classifier has "
         + f"{spread(simulated.right, 0)} right and {spread(simulated.wrong, 0)} wrong."
     )
+
+
+def status_counts(method, sound):
+    """A row for each seed, and a column for each status."""
+    table = load_results("envelope").query("condition == 'with a baseline' and method == @method")
+    chosen = table[(table.fault == "healthy") == sound]
+    counts = chosen.pivot_table("count", "seed", "status", "sum", fill_value=0)
+    return counts.reindex(columns=STATUSES, fill_value=0)
+
+
+@block
+def envelope_statuses():
+    rows = {}
+    for kind, sound in (("faulty", False), ("sound", True)):
+        for method, words in (("classifier", "with a baseline"), ("no-baseline", "without")):
+            counts = status_counts(method, sound)
+            cells = {f"`{status}`": spread(counts[status], 0) for status in counts}
+            rows[f"{counts.iloc[0].sum()} {kind}, {words}"] = cells
+    return markdown(pd.DataFrame(rows).T.rename_axis("recordings"))
+
+
+@block
+def envelope_thresholds():
+    limits = load_classifier().thresholds
+    rows = {
+        "probability for naming a fault, and for `healthy`": (
+            f"{limits.fault:.2f} and {limits.healthy:.2f}",
+            "the lowest, from one half up, at which a left-out rig has at most 2% of its healthy "
+            "and of its faulty cases wrong in that way",
+        ),
+        "strong impacts: off the shaft's harmonics, and anywhere": (
+            f"a strength of {limits.impacts:.2f} and {limits.synchronous_impacts:.2f}",
+            "what 2% of the healthy cases exceed. The simulated machines count as a rig.",
+        ),
+        "scatter of the noise floor, and of the harmonics": (
+            f"{limits.floor_scatter_db:.1f} and {limits.lines_scatter_db:.1f} dB",
+            "the rise that one sound pair in ten exceeds",
+        ),
+        "clear rise of the noise floor": (
+            f"{limits.floor_clear_db:.1f} dB",
+            "the median rise of a faulty bearing",
+        ),
+        "clear rise of the harmonics": (
+            f"{limits.lines_clear_db:.1f} dB",
+            "halfway from the scatter to the median rise of a faulty bearing",
+        ),
+    }
+    return markdown(pd.DataFrame(rows, ["shipped value", "rule"]).T.rename_axis("threshold"))
 
 
 @block

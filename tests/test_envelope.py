@@ -1,5 +1,6 @@
 """The envelope analysis, and the verdicts of the shipped classifier on simulated machines."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 from bearing_tf.datasets import Rig, make_machine, make_recording
 from bearing_tf.diagnosis.envelope import diagnose, diagnose_channels
+from bearing_tf.diagnosis.envelope.wording import PARTS
+from bearing_tf.experiments.judge_cases import low_passed
 from bearing_tf.signals import BEARINGS, FAULTS, Recording, envelope_spectrum
 from bearing_tf.signals.envelope import analyse
 
@@ -22,6 +25,12 @@ RUNNING = NOISE + np.sin(2 * np.pi * 1750 / 60 * TIMES_S)
 
 def diagnosed(signal, **changes):
     return diagnose(replace(MADE["healthy"], signal=signal, **changes))
+
+
+def ringing(excitation):
+    """Through three resonances of a housing."""
+    peaks = (scipy.signal.iirpeak(hertz, 8, fs=12_000) for hertz in (1200, 2700, 4300))
+    return 0.1 * excitation + sum(scipy.signal.lfilter(*peak, excitation) for peak in peaks)
 
 
 def drifting_turns(drift, shape=None):
@@ -65,24 +74,80 @@ def test_a_drifting_speed_is_followed(shape):
 
 
 @pytest.mark.parametrize("fault", MADE)
-@given(speed=st.floats(0.975, 1.025), gain=st.floats(1e2, 1e6), offset=st.floats(-5e4, 5e4))
-def test_each_fault_is_named_whatever_the_unit_and_a_small_error_of_speed(
-    fault, speed, gain, offset
-):
+@given(speed=st.floats(0.92, 1.08), gain=st.floats(1e2, 1e6), offset=st.floats(-5e4, 5e4))
+def test_each_fault_is_named_whatever_the_unit_and_an_error_of_speed(fault, speed, gain, offset):
     counts = np.rint(gain * MADE[fault].signal.astype(float) + offset).astype(np.int32)
     found = diagnosed(counts, shaft_rpm=1750 * speed)
-    assert found.verdict == fault
+    assert (found.verdict, found.measured_rpm) == (fault, pytest.approx(1750, rel=0.003))
     assert sum(found.probabilities.values()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("error", [0.5, 0.9, 0.94, 1.06, 1.1, 2])
-def test_a_fault_at_another_speed_is_unsure_and_names_that_speed(fault, error):
+@pytest.mark.parametrize("error", [0.5, 0.8, 0.87, 1.15, 1.25, 2])
+def test_a_speed_that_is_far_off_names_no_other_fault(fault, error):
     found = diagnosed(MADE[fault].signal, shaft_rpm=1750 * error)
-    assert found.verdict == "unsure"
-    if abs(error - 1) < 0.2:
-        assert found.fitting_rpm == pytest.approx(1750, rel=0.01)
-        assert f"{found.fitting_rpm:,} rpm" in found.action
+    assert found.verdict in ("unsure", fault)
+    assert found.status == "alert" or error == 0.5  # there, the impacts lie past the spectrum's end
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_tells_the_speed_where_the_shaft_has_no_lines_of_its_own(fault):
+    high_pass = scipy.signal.butter(8, 500, "high", fs=12_000, output="sos")
+    found = diagnosed(scipy.signal.sosfilt(high_pass, MADE[fault].signal), shaft_rpm=1660)
+    assert (found.verdict, found.measured_rpm) == (fault, pytest.approx(1750, rel=0.005))
+    assert re.search("[56]% above the stated one", found.reason)
+
+
+def test_channels_measure_the_speed_together():
+    silent = replace(MADE["healthy"], signal=ringing(NOISE), shaft_rpm=1850)
+    assert diagnose(silent).measured_rpm is None
+    both = diagnose_channels([silent, replace(MADE["healthy"], shaft_rpm=1850)])
+    assert [each.measured_rpm for each in both] == pytest.approx([1750, 1750], rel=0.002)
+
+
+def test_a_well_balanced_machine_is_not_taken_for_a_stopped_one():
+    found = diagnosed(ringing(NOISE))
+    assert (found.verdict, found.measured_rpm) == ("healthy", None)
+    assert "the stated one was used" in found.reason
+
+
+def test_a_stopped_machine_is_never_healthy():
+    assert {diagnose(make_machine("stopped", seed)).verdict for seed in range(40)} == {"unsure"}
+
+
+@pytest.mark.parametrize("pair", [("inner", "outer"), ("ball", "outer"), ("ball", "inner")])
+def test_two_faults_are_both_named(pair):
+    found = diagnosed(
+        sum(make_recording(f, rig=RIG, duration_s=5, seed=len(f)).signal for f in pair)
+    )
+    assert (tuple(sorted(found.faults)), found.verdict) == (pair, found.faults[0])
+    assert all(PARTS[fault] in found.reason and PARTS[fault] in found.summary for fault in pair)
+
+
+@pytest.mark.parametrize("ratio", [1.571, 1.178, 0.943, 0.786])
+def test_the_harmonics_of_a_second_shaft_are_no_ball_fault(ratio):
+    """The third to sixth multiples of these lie on a 6205's ball order, 4.71."""
+    turns = ratio * drifting_turns(0)
+    meshing = 4 * np.cos(np.pi * turns) ** 100 * NOISE[::-1] + np.sin(2 * np.pi * turns)
+    assert diagnosed(RUNNING + meshing).faults == ()
+
+
+@pytest.mark.parametrize("rpm", [1750, 3000])
+def test_a_loose_part_is_no_outer_race_at_three_per_revolution(rpm):
+    """A 6203's outer race is struck 3.05 times per revolution."""
+    turns = rpm / 60 * TIMES_S
+    strikes = sum(size * np.cos(np.pi * (turns + at)) ** 400 for size, at in ((9, 0), (5, 0.36)))
+    signal = NOISE + strikes * NOISE[::-1] + np.sin(2 * np.pi * turns)
+    assert diagnosed(signal, orders=BEARINGS["6203"], shaft_rpm=rpm).faults == ()
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_order_is_the_one_that_the_reason_gives(seed):
+    found = diagnose(make_machine(("healthy", "rough", "mimic", "ball", "inner")[seed % 5], seed))
+    said = re.findall(r"([\d.]+) times per revolution", found.reason)
+    assert [float(each) for each in said[:1]] == pytest.approx(
+        [found.order] * bool(found.order), abs=0.006
+    )
 
 
 @pytest.mark.parametrize("bearing", BEARINGS)
@@ -123,6 +188,9 @@ def test_few_wrong_answers_on_untidy_machines():
         (RUNNING.clip(-2, 2), {}, "its limit"),
         (RUNNING[::4], {"sample_rate_hz": 3000}, "8,000 Hz or more"),
         (scipy.signal.lfilter(*scipy.signal.butter(4, 1 / 6), RUNNING), {}, "low-pass"),
+        (30 * (RUNNING - NOISE) + NOISE, {}, "an accelerometer"),  # a tachometer
+        (np.sign(RUNNING - NOISE) + 0.01 * NOISE, {}, ""),
+        (RUNNING, {"unit": "mm/s"}, "Record acceleration"),
     ],
 )
 def test_healthy_needs_grounds(signal, changes, word):
@@ -130,6 +198,18 @@ def test_healthy_needs_grounds(signal, changes, word):
     found = diagnosed(signal, **changes)
     assert (found.verdict, found.probabilities["healthy"]) == ("unsure", 0)
     assert word in found.reason
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("noise", [0.003, 0.03, 0.1, 0.3, 1])
+def test_a_low_passed_fault_under_the_recorders_noise_is_not_healthy(fault, noise):
+    dull = low_passed(MADE[fault], 1000, 8, noise, np.random.default_rng(1))
+    assert diagnose(dull).verdict != "healthy"
+
+
+@pytest.mark.parametrize("fault", ["healthy", "outer"])
+def test_an_offset_that_is_still_settling_changes_nothing(fault):
+    assert diagnosed(MADE[fault].signal + 120 * np.exp(-TIMES_S / 0.5)).verdict == fault
 
 
 def test_a_fault_in_one_stretch_of_a_long_recording_rules_out_healthy():
@@ -169,6 +249,9 @@ def test_the_strongest_channel_is_named():
     assert "strongest here" in drive.reason
     assert fan.action == "Inspect the bearing at drive first."
     assert pump.verdict == "healthy"
+    in_si = replace(channels[0], signal=9.81 * channels[0].signal, unit="m/s^2")
+    fan, _ = diagnose_channels([in_si, replace(channels[1], unit="g")])
+    assert fan.action == "Inspect the bearing at drive first."
 
 
 @given(

@@ -1,8 +1,11 @@
 """`bearing-tf diagnose`: its rows, the overall severity, and the page."""
 
+import html
 import json
+import re
 import shutil
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -57,6 +60,7 @@ def test_channels_units_and_a_class_from_the_command(command, tmp_path):
         ("Fan [m/s2]", "healthy", "D"),
         ("volts", "healthy", None),
     ]
+    assert [row["status"] for row in rows] == ["alert", "alert", "normal"]
     assert rows[1]["action"].startswith("The overall vibration is in zone D")
     assert rows[2]["velocity_mm_s"] is None
 
@@ -76,8 +80,48 @@ def test_one_bad_file_loses_no_other_and_the_report_escapes_names(command, tmp_p
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "2 &amp;amp$rows.npy" in page
     assert page.count("data:image/png") == 3
-    assert page.index("Outer-race") < page.index("Not judged") < page.index("Healthy")
+    assert page.index("outer race") < page.index("not be judged") < page.index("No sign of")
     assert "1,750 rpm; orders BPFO 3.585" in page
+
+
+def test_the_report_ranks_machines_and_gives_each_one_row(command, tmp_path):
+    files = {
+        "Fan,2026-01-05": signal("healthy"),
+        "Mill,2026-03-02": signal("healthy")[:6000],
+        "Pump <b>,2026-03-02": signal("inner"),
+        "Pump <b>,2026-01-05": signal("healthy", seed=1),
+        "PUMP <b>,2026-02-02": 2 * signal("healthy", seed=2),
+        "Repaired,2026-01-05": signal("outer"),
+        "Repaired,2026-02-02": signal("healthy"),
+        "Blower,2026-03-02": signal("healthy") + shaking(8),
+    }
+    for at, values in enumerate(files.values()):
+        np.save(tmp_path / f"{at}.npy", values)
+    lines = [f"{at}.npy,{cells}" for at, cells in enumerate(files)]
+    (tmp_path / "m.csv").write_text("\n".join(["file,machine,date", *lines]))
+    options = "--unit", "m/s2", "--machine-class", "group2-rigid", "--report", tmp_path / "r.html"
+    assert command("diagnose", "--manifest", tmp_path / "m.csv", *options, *OPTIONS)[0] == 0
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    summary = page[: page.index("</table>")]
+    rows = [
+        [
+            html.unescape(re.sub("<.*?>", "", cell)).strip()
+            for cell in re.findall("<td.*?</td>", row)
+        ]
+        for row in re.findall("<tr><td.*</tr>", summary)
+    ]
+    assert [(row[0], row[1], row[3]) for row in rows[:3]] == [
+        ("▲ Alert", "Blower", "Now"),
+        ("▲ Alert", "Pump <b>", "Within a week"),
+        ("◆ Check", "Mill", "Within a month"),
+    ]
+    assert sorted(row[:2] for row in rows[3:]) == [["✓ Normal", "Fan"], ["✓ Normal", "Repaired"]]
+    assert re.fullmatch(r"Overall vibration of 8\.\d mm/s, in zone D\.", rows[0][2])
+    assert re.fullmatch(r"\+\d\d dB since 5 Jan 2026", rows[1][4])
+    assert "The baseline already shows damage" in summary
+    assert "2 of 5 machines need attention, and 1 should be checked" in summary
+    assert f"{date.today():%b %Y}</h1>" in summary
+    assert page.count("data:image/png") == 5
 
 
 def test_forty_recordings_read_on_a_phone_and_print_with_their_names(command, tmp_path):

@@ -44,8 +44,7 @@ def compared(*methods):
 
 
 def left_out_rigs():
-    data = rigs(), judge_cases.simulated_cases(), envelope_scores.scored_cases(rigs())
-    return envelope_scores.leave_rigs_out(data, 0)
+    return envelope_scores.leave_rigs_out(envelope_scores.load_material(), 0)
 
 
 def between_rigs():

@@ -3,12 +3,12 @@
 import os
 from argparse import Namespace
 
-from bearing_tf.cli.common import Commands, add_command, model_path, note, show
+from bearing_tf.cli.common import Commands, add_command, model_path, note, printable, show
 from bearing_tf.cli.files import (
     add_files,
     add_machine_options,
     defaults_of,
-    each_file,
+    entries_of,
     note_strays,
     read,
 )
@@ -84,10 +84,14 @@ def classify(args: Namespace) -> int:
     from bearing_tf.layers import load_model
 
     model = load_model(args.model, KIND)
-    rows = [
-        {"file": entry.file} | (found or {"label": None, "error": error})
-        for entry, found, error in each_file(args, lambda e: own_data.classify(model, read(e)))
-    ]
+    rows = []
+    for entry in entries_of(args):
+        try:
+            found = own_data.classify(model, read(entry))
+        except (ValueError, OSError) as error:
+            note(f"bearing-tf: {error}")
+            found = {"label": None, "error": printable(str(error))}
+        rows.append({"file": printable(entry.file)} | found)
     failures = sum("error" in row for row in rows)
     if failures < len(rows):
         show(args, pd.DataFrame(rows), pd.DataFrame(rows).dropna(axis=1, how="all"))

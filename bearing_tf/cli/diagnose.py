@@ -3,20 +3,34 @@
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from bearing_tf.cli.common import Commands, add_command, output_ending, show
-from bearing_tf.cli.files import add_files, each_file
+from bearing_tf.cli.common import Commands, add_command, note, output_ending, printable, show
+from bearing_tf.cli.files import add_files, entries_of
 
 if TYPE_CHECKING:
-    from bearing_tf.datasets.files.manifest import Entry
-    from bearing_tf.diagnosis.envelope import Diagnosis
-    from bearing_tf.signals import Recording
+    from bearing_tf.diagnosis.envelope.survey import Result
 
-_READABLE = ["file", "channel", "verdict", "probability", "velocity_mm_s", "zone", "reason"]
+_READABLE = "file channel status verdict probability measured_rpm velocity_mm_s zone reason"
+_AS_THEY_ARE = (
+    "status verdict faults zone measured_rpm order strength_db clipped floor_rise_db lines_rise_db "
+    "baseline_faults summary action"
+)
+_NOT_JUDGED = {
+    "status": "check",
+    "verdict": "unsure",
+    "probability": None,
+    "measured_rpm": None,
+    "error": True,
+    "summary": "The recording could not be judged",
+    "action": "Check the file, the sensor, and the options that were given.",
+}
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "diagnose", diagnose)
     add_files(parser)
+    parser.add_argument(
+        "--baseline", metavar="FILE", help="an earlier recording from the same sensor and machine"
+    )
     parser.add_argument("--unit", help="g, m/s2, mm/s and so on, if the file does not tell")
     parser.add_argument(
         "--machine-class",
@@ -27,66 +41,62 @@ def register(commands: Commands) -> None:
         "--report",
         type=output_ending(".html", ".htm"),
         metavar="FILE.html",
-        help="write a page that shows why",
+        help="write a page that says which machines need attention, and why",
     )
 
 
 def diagnose(args: Namespace) -> int:
-    """Name the fault in each recording from its speed and geometry; needs no training."""
+    """Name the fault in each recording, and say whether it needs attention; needs no training."""
     if not (args.manifest or args.rpm):
         raise ValueError("Give --rpm, or a --manifest with a column `rpm`.")
     import pandas as pd
 
-    from bearing_tf.diagnosis.envelope import diagnose_channels
+    from bearing_tf.diagnosis.envelope.survey import survey
     from bearing_tf.storage import atomic_path
 
     if args.report:
         from bearing_tf.plots import report
 
-    def process(entry: Entry) -> list[tuple[Recording, Diagnosis]]:
-        channels = entry.read_channels()
-        return list(zip(channels, diagnose_channels(channels), strict=True))
-
-    rows: list[dict[str, Any]] = []
-    items = []
-    for entry, diagnosed, error in each_file(args, process):
-        machine = entry.machine or entry.file
-        if error:
-            action = "Check the file and the options that it was given."
-            row = {"file": entry.file, "verdict": "unsure", "probability": None, "error": True}
-            rows.append(row | {"reason": error, "action": action})
-            items += [report.Item(machine, rows[-1])] if args.report else []
-        for recording, found in diagnosed or []:
-            rows.append(_row(entry, recording, found))
-            items += (
-                [report.report_item(machine, rows[-1], recording, found)] if args.report else []
-            )
+    entries = entries_of(args)
+    if any(
+        each.date and not (each.machine or each.bearing_id or each.baseline) for each in entries
+    ):
+        note("A date picks a baseline only for a row that names its `machine`.")
+    rows, items, errors = [], [], set()
+    for result in survey(entries):
+        if result.error and result.error not in errors:
+            errors.add(result.error)
+            note(f"bearing-tf: {result.error}")
+        rows.append(_row(result))
+        if args.report:
+            items.append(report.report_item(result, rows[-1]))
     if args.report:
         with atomic_path(args.report) as scratch:
             scratch.write_text(report.report_page(items), encoding="utf-8")
-    failures = sum("error" in row for row in rows)
-    if failures < len(rows):
+    if not all("error" in row for row in rows):
         table = pd.DataFrame(rows)
-        show(args, table, table[_READABLE].dropna(axis=1, how="all"))
-    return int(failures > 0)
+        show(args, table, table[_READABLE.split()].dropna(axis=1, how="all"))
+    return int(bool(errors))
 
 
-def _row(entry: Entry, recording: Recording, found: Diagnosis) -> dict[str, Any]:
-    from bearing_tf.signals.severity import severity
-
-    velocity, zone, remark = severity(recording, entry.iso_class())
-    return {
-        "file": entry.file,
-        "channel": recording.channel,
-        "verdict": found.verdict,
-        "probability": found.probability and round(found.probability, 2),
-        "probabilities": {name: round(each, 3) for name, each in found.probabilities.items()},
-        "velocity_mm_s": velocity and float(f"{velocity:.3g}"),
-        "zone": zone,
-        **{
-            name: getattr(found, name)
-            for name in ("order", "fitting_rpm", "strength_db", "clipped")
-        },
-        "reason": f"{found.reason} {remark}".strip(),
-        "action": f"{remark} {found.action}" if zone in ("C", "D") else found.action,
+def _row(result: Result) -> dict[str, Any]:
+    entry, found = result.entry, result.diagnosis
+    row = {
+        "file": printable(entry.file),
+        "channel": result.recording and result.recording.channel,
+        "machine": entry.machine,
+        "date": entry.date,
+        "baseline": result.baseline and printable(result.baseline),
     }
+    if not found:
+        return row | _NOT_JUDGED | {"reason": printable(str(result.error))}
+    return (
+        row
+        | {name: getattr(found, name) for name in _AS_THEY_ARE.split()}
+        | {
+            "reason": printable(found.reason),
+            "probability": found.probability and round(found.probability, 2),
+            "probabilities": {name: round(each, 3) for name, each in found.probabilities.items()},
+            "velocity_mm_s": found.velocity_mm_s and float(f"{found.velocity_mm_s:.3g}"),
+        }
+    )

@@ -1,7 +1,6 @@
 """What the commands that read single recordings share."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -51,6 +50,7 @@ def defaults_of(args: Namespace) -> Entry:
         columns=args.columns and ",".join(args.columns),
         signal_unit=getattr(args, "unit", None),
         machine_class=getattr(args, "machine_class", None),
+        baseline=getattr(args, "baseline", None),
     )
     entry.metadata()  # a mistake here is said once, not for every file
     return entry
@@ -66,10 +66,8 @@ def note_strays(strays: int) -> None:
         note(f"Left out {strays} file(s) that are not recordings.")
 
 
-def each_file[Result](
-    args: Namespace, process: Callable[[Entry], Result]
-) -> Iterator[tuple[Entry, Result | None, str | None]]:
-    """Each file with its result, or with why it has none, which is also said on standard error."""
+def entries_of(args: Namespace) -> list[Entry]:
+    """The files that the arguments name, and then those of the manifest."""
     from bearing_tf.datasets.files.manifest import entries_of_files, read_manifest
 
     defaults = defaults_of(args)
@@ -78,10 +76,4 @@ def each_file[Result](
     note_strays(strays)
     if not entries:
         raise ValueError("There is no recording to read; name files, a folder or a --manifest.")
-    for entry in entries:
-        shown = replace(entry, file=printable(entry.file))
-        try:
-            yield shown, process(entry), None
-        except (ValueError, OSError) as error:
-            note(f"bearing-tf: {error}")
-            yield shown, None, printable(str(error))
+    return entries

@@ -150,18 +150,20 @@ def diagnosis(args: Namespace) -> None:
 
 
 def envelope_classifier(args: Namespace) -> None:
-    """Fit the classifier of `diagnose` again, on simulated machines, CWRU, HIT-SM and MFPT."""
+    """Fit the classifier of `diagnose` again, on simulated machines and four public data sets."""
     import pandas as pd
 
+    from bearing_tf.experiments.baseline_pairs import pronostia_rises, rises
     from bearing_tf.experiments.envelope_fitting import fit_classifier
     from bearing_tf.experiments.judge_cases import load_rigs, real_cases, simulated_cases
 
-    real = real_cases(load_rigs())
+    rigs = load_rigs()
+    pairs = pd.concat([pronostia_rises(), rises(rigs)])
     with _processes(args.jobs):
-        fitted = fit_classifier(pd.concat([simulated_cases(), real], ignore_index=True))
+        cases = pd.concat([simulated_cases(), real_cases(rigs)], ignore_index=True)
+    fitted = fit_classifier(cases, pairs)
     fitted.save(args.output)
-    row = [args.output, *fitted.thresholds]
-    show(args, pd.DataFrame([row], columns=["path", "fault_threshold", "healthy_threshold"]))
+    show(args, pd.DataFrame([{"path": args.output} | fitted.thresholds._asdict()]))
 
 
 def table(args: Namespace) -> None:

@@ -1,6 +1,6 @@
 """Random simulated machines, as untidy as real ones, to fit and test a diagnosis on.
 
-Any machine may have shaft harmonics, blades, gears, mains hum, an inverter, a drifting speed,
+Any machine may have shaft harmonics, blades, a gearbox, mains hum, an inverter, a drifting speed,
 isolated impacts, and faint lines at its bearing's fault frequencies. Levels are power ratios to the
 machine's broadband noise.
 """
@@ -19,14 +19,18 @@ _RATES_HZ = (8000, 10_000, 12_000, 12_000, 16_000, 20_000, 25_600, 25_600, 48_00
 _MOST_SAMPLES = 150_000
 
 
-def make_machine(condition: str = "healthy", seed: int = 0) -> Recording:
-    """Simulate one recording of a random machine. Its stated speed is up to 3% off.
+def make_machine(
+    condition: str = "healthy", seed: int = 0, second_fault: str | None = None
+) -> Recording:
+    """Simulate one recording of a random machine.
 
     Args:
         condition: `healthy`; an `inner`, `outer` or `ball` defect; `rough`, for damage that is
-            spread out and has no clear periodicity; `mimic`, for a healthy bearing beside blades
-            that beat at nearly a fault's frequency; or `stopped`, for only hum and noise.
+            spread out and has no clear periodicity; `mimic`, for a healthy bearing beside blades,
+            a loose part or a second shaft, which cause impacts at nearly a fault's frequency; or
+            `stopped`, for only hum and the sensor's own noise.
         seed: The same seed gives the same recording.
+        second_fault: A further defect of a bearing that has one, about as strong as the first.
 
     Example:
         >>> from bearing_tf.datasets import make_machine
@@ -37,30 +41,35 @@ def make_machine(condition: str = "healthy", seed: int = 0) -> Recording:
         raise ValueError(f"condition must be one of {', '.join(CONDITIONS)}, not {condition!r}.")
     machine = _Machine(np.random.default_rng([seed, CONDITIONS.index(condition)]))
     rng = machine.rng
+    if condition != "stopped":
+        machine.excite_housing()
     spectrum = machine.noise() + machine.hum()
     if condition != "stopped":
         spectrum += machine.shaft_tones() + machine.beats() + machine.inverter()
         spectrum += machine.isolated_impacts() + machine.neighbours()
         spectrum += machine.roughness(machine.draw(*SMOOTH))
+        if rng.random() < 0.2:
+            spectrum += machine.second_shaft(machine.draw(0.2, 4), machine.draw(0.05, 1))
         for fault in FAULTS:
             spectrum += machine.defect(fault, machine.draw(*FAINT)) if rng.random() < 0.35 else 0
     machine.background = np.abs(spectrum) ** 2  # damage must stand out over all of the above
     if condition in FAULTS:
         level = machine.draw(*DEFECT)
         spectrum += machine.defect(condition, level)
+        if second_fault:
+            spectrum += machine.defect(second_fault, max(DEFECT[0], level * machine.draw(0.4, 2.5)))
         if rng.random() < 0.5:  # a bearing with one defect is seldom perfect elsewhere
             spectrum += machine.roughness(level * machine.draw(0.05, 0.7))
     if condition == "rough":
         spectrum += machine.roughness(machine.draw(*ROUGH))
     if condition == "mimic":
-        spectrum += machine.blades(round(machine.nearest_whole_order), machine.draw(0.5, 30))
+        spectrum += machine.mimic(machine.draw(0.5, 100))
     signal = scipy.fft.irfft(spectrum).astype(np.float32)
-    error = rng.uniform(-0.03, 0.03) * rng.choice([0.1, 1])
     return Recording(
         f"simulated {condition} {seed}",
         signal / signal.std(),
         machine.rate_hz,
-        60 * machine.shaft_hz * (1 + error),
+        60 * machine.shaft_hz,
         condition,
         orders=machine.orders,
     )
@@ -75,7 +84,12 @@ class _Machine:
         self.orders = self._bearing()
         faults = map(self.orders.impacts_per_turn, FAULTS)
         self.nearest_whole_order = min(faults, key=lambda order: abs(round(order) / order - 1))
-        self.shaft_hz = min(self.draw(7, 60), self.rate_hz / (15 * self.orders.bpfi))
+        self.mains_hz = rng.choice([50, 60]) + rng.normal(0, 0.02)
+        # A drive with speed control is often set to a round speed, which the mains may share.
+        chosen_hz = (
+            rng.choice([10, 20, 25, 30, 50, 60]) if rng.random() < 0.15 else self.draw(7, 60)
+        )
+        self.shaft_hz = float(min(chosen_hz, self.rate_hz / (15 * self.orders.bpfi)))
         wanted = self.draw(40, 400) * self.rate_hz / self.shaft_hz
         longest = max(_MOST_SAMPLES, 30 * self.rate_hz / self.shaft_hz)
         self.samples = 2 * scipy.fft.next_fast_len(int(min(wanted, longest)) // 2, real=True)
@@ -87,10 +101,13 @@ class _Machine:
         )
         speed = 1 + drift * (wave - wave.mean()) / np.ptp(wave)
         self.revolutions = np.cumsum(speed) * self.shaft_hz / self.rate_hz
-        self.mains_hz = rng.choice([50, 60]) + rng.normal(0, 0.02)
-        tilt = (1 + self.hertz / self.draw(300, 3000)) ** -rng.uniform(0, 1.5)
-        humps = sum(self.draw(0.3, 8) * self._resonance() for _ in range(rng.integers(1, 5)))
-        self.colour = tilt * (1 + humps)
+        self.colour = (1 + self.hertz / self.draw(300, 3000)) ** -rng.uniform(0, 1.5)
+        self.background = self.samples * self.colour**2
+
+    def excite_housing(self) -> None:
+        """A machine that runs rings the resonances of its housing, which shape all that follows."""
+        count = self.rng.integers(1, 9)
+        self.colour *= 1 + sum(self.draw(0.3, 8) * self._resonance() for _ in range(count))
         self.background = self.samples * self.colour**2
 
     def draw(self, low: float, high: float) -> float:
@@ -105,7 +122,7 @@ class _Machine:
         rng, highest = self.rng, int(0.45 * self.rate_hz / self.shaft_hz)
         multiples = np.arange(highest, dtype=float).clip(1)
         levels = (
-            self.draw(0.5, 30) * rng.lognormal(0, 1, highest) / multiples ** rng.uniform(0.5, 2)
+            self.draw(0.1, 30) * rng.lognormal(0, 1, highest) / multiples ** rng.uniform(0.5, 2)
         )
         if rng.random() < 0.4:
             blades = rng.integers(3, 13)
@@ -129,7 +146,7 @@ class _Machine:
         """Noise whose amplitude follows the shaft, its blades, or both: flow, rubbing, a coupling."""
         rng, total = self.rng, 0.0
         if rng.random() < 0.5:
-            total += self._modulated(self.revolutions, self.draw(0.05, 1))
+            total += self._modulated(rng.choice([1, 1, 2]) * self.revolutions, self.draw(0.05, 3))
         count = int(rng.integers(2, 13))
         if rng.random() < 0.35 and count != round(self.nearest_whole_order):
             total += self.blades(count, self.draw(0.1, 10))
@@ -138,6 +155,34 @@ class _Machine:
     def blades(self, count: int, level: float) -> np.ndarray:
         unbalance = 1 + self.rng.uniform(0, 0.6) * self.rng.integers(2) * _cosine(self.revolutions)
         return self._modulated(count * self.revolutions, level, unbalance)
+
+    def second_shaft(self, ratio: float, level: float) -> np.ndarray:
+        """The other shaft of a gearbox: its tones, and noise that follows it or one of its teeth."""
+        cycles = ratio * self.revolutions
+        tones = sum(
+            self.draw(0.05, 1) * _cosine(multiple * cycles + self.rng.random())
+            for multiple in (1, 2, 3, 4)
+        )
+        modulated = self._modulated(cycles, level, sharpest=100)
+        return modulated + self.colour * scipy.fft.rfft(self.draw(0.1, 3) * tones)
+
+    def mimic(self, level: float) -> np.ndarray:
+        """Strong impacts that are no bearing defect, with a harmonic near a fault's frequency."""
+        rng = self.rng
+        cause = rng.choice(["blades", "loose part", "second shaft"])
+        if cause == "blades":
+            return self.blades(round(self.nearest_whole_order), level)
+        if cause == "loose part":  # it strikes at a few fixed angles of the shaft
+            angles = rng.random(rng.integers(1, 5))
+            pulses = sum(
+                self.draw(0.3, 1) * self._pulses(self.revolutions + angle, 30, 1000)
+                for angle in angles
+            )
+            return self._ring(pulses * self._white(), level)
+        fault = str(rng.choice(FAULTS))
+        order = self.orders.impacts_per_turn(fault) * rng.uniform(0.98, 1.02)
+        # Steady impacts at exactly a race's order cannot be told from that race's defect.
+        return self.second_shaft(order / rng.integers(1 if fault == "ball" else 2, 9), level)
 
     def hum(self) -> np.ndarray | float:
         """The mains, as tones and as buzzing."""
@@ -160,7 +205,7 @@ class _Machine:
             self.draw(0.1, 1) * _cosine(carrier + side * supply + rng.random())
             for side in (-8, -4, -2, -1, 1, 2, 4, 8)
         )
-        ripple = self._modulated(rng.choice([2, 6]) * supply, self.draw(0.05, 1))
+        ripple = self._modulated(rng.choice([2, 6]) * supply, self.draw(0.05, 2))
         return ripple + self.colour * scipy.fft.rfft(self.draw(0.05, 10) * tones)
 
     def neighbours(self) -> np.ndarray | float:
@@ -233,10 +278,18 @@ class _Machine:
         return (1 + depth * _cosine(cycles + self.rng.random())).clip(0.03)
 
     def _modulated(
-        self, cycles: np.ndarray, level: float, strength: np.ndarray | float = 1.0
+        self,
+        cycles: np.ndarray,
+        level: float,
+        strength: np.ndarray | float = 1.0,
+        sharpest: float = 8,
     ) -> np.ndarray:
-        pulses = np.exp(self.draw(0.3, 8) * (_cosine(cycles + self.rng.random()) - 1))
+        pulses = self._pulses(cycles + self.rng.random(), 0.3, sharpest)
         return self._ring(strength * pulses * self._white(), level)
+
+    def _pulses(self, cycles: np.ndarray, bluntest: float, sharpest: float) -> np.ndarray:
+        """One in each cycle. A sharpness of 100 makes it last a twenty-fifth of the cycle."""
+        return np.exp(self.draw(bluntest, sharpest) * (_cosine(cycles) - 1))
 
     def _ring(self, excitation: np.ndarray, level: float) -> np.ndarray:
         """Through a few resonances, at `level` times the noise where it stands out most."""

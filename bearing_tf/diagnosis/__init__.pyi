@@ -10,6 +10,7 @@ from .classifier import hidden_features as hidden_features
 from .classifier import predict_proba as predict_proba
 from .envelope import diagnose as diagnose
 from .envelope import diagnose_channels as diagnose_channels
+from .envelope.survey import survey as survey
 from .frames import to_frames as to_frames
 from .own_data import classify as classify
 from .own_data import plain_accuracy as plain_accuracy

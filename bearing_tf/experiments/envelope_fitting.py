@@ -1,4 +1,4 @@
-"""Fit the classifier of `diagnose`, and choose its two thresholds on rigs that it was not fitted on."""
+"""Fit the classifier of `diagnose`, and choose its thresholds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from bearing_tf.diagnosis.envelope.classifier import (
     EnvelopeClassifier,
+    Thresholds,
     Trees,
     fault_question,
     health_question,
@@ -20,54 +21,65 @@ WRONG_SHARE = 0.02  # of any one rig's healthy cases, and of its faulty ones
 CANDIDATES = np.linspace(0.5, 0.99, 50)  # a verdict must be likelier than not
 
 # Physics fixes the direction of some features, which keeps the trees sensible on strange rigs.
-_SIGNS_OF_DAMAGE = (
-    "depth",
-    "flat",
-    "unwhitened",
-    "broad",
-    "kurtosis",
-    "resonance",
-    "lines",
-    "modulation",
-)
-_FOR_A_FAULT = (
-    "depth 1",
-    "flat",
-    "unwhitened",
-    "broad",
-    "of strongest",
-    "of unexplained",
-    "from shaft",
-)
-_AGAINST_A_FAULT = ("from measured", "mains", "subharmonic")
+_SIGNS_OF_DAMAGE = ("depth", "flat", "unwhitened", "broad", "prominence", "kurtosis", "resonance")
+_FOR_A_FAULT = ("depth", "flat", "unwhitened", "broad", "of strongest", "from shaft")
+_AGAINST_A_FAULT = ("slip", "mains", "series")
 
 
 def fit_trees(cases: pd.DataFrame, seed: int = 0) -> EnvelopeClassifier:
-    """A classifier fitted on these rows of `judge_cases`, with thresholds of one half."""
+    """A classifier fitted on these rows of `judge_cases`, with its thresholds not yet chosen."""
     features = features_of(cases)
     faults = pd.concat([pd.DataFrame(fault_question(features, fault)) for fault in FAULTS])
-    is_fault = np.concatenate([cases.answer == fault for fault in FAULTS])
-    own = {
-        name: name.endswith(_FOR_A_FAULT) - name.endswith(_AGAINST_A_FAULT)
-        for name in faults
-        if name.startswith(("stated", "measured"))
+    is_fault = np.concatenate([cases[f"is_{fault}"] for fault in FAULTS])
+    own = {f"own {name}": 1 for name in _FOR_A_FAULT} | {
+        f"own {name}": -1 for name in _AGAINST_A_FAULT
     }
-    others = {name: -1 for name in faults if name.startswith("other fault")}
     health = pd.DataFrame(health_question(features))
-    damage = {name: -1 for name in health if any(sign in name for sign in _SIGNS_OF_DAMAGE)}
+    damage = {name: -1 for name in health if name.endswith(_SIGNS_OF_DAMAGE)}
     return EnvelopeClassifier(
-        _boost(faults, is_fault, own | others, 4, seed),
-        _boost(health, cases.answer == "healthy", damage, 3, seed),
+        _boost(faults, is_fault, own, 4, seed),
+        _boost(health, cases.fault == "healthy", damage, 3, seed),
     )
 
 
-def fit_classifier(cases: pd.DataFrame, seed: int = 0) -> EnvelopeClassifier:
-    """Fit on all the cases, with thresholds from folds that each leave one real rig out."""
+def fit_classifier(cases: pd.DataFrame, rises: pd.DataFrame, seed: int = 0) -> EnvelopeClassifier:
+    """Fit the trees and every threshold.
+
+    Args:
+        cases: From `judge_cases`. The thresholds of probability come from folds that each leave
+            one real rig out.
+        rises: From `baseline_pairs.rises`.
+        seed: For the trees.
+    """
     held_out = [
         with_probabilities(cases[cases.rig == rig], fit_trees(cases[cases.rig != rig], seed))
         for rig in sorted(set(cases.rig) - {SIMULATED})
     ]
-    return replace(fit_trees(cases, seed), thresholds=choose_thresholds(pd.concat(held_out)))
+    sound = cases[cases.fault == "healthy"].groupby("rig")[["impacts", "synchronous_impacts"]]
+    thresholds = Thresholds(*choose_thresholds(pd.concat(held_out)))._replace(
+        **sound.quantile(1 - WRONG_SHARE).max().round(2).to_dict(),
+        **choose_rises(rises),
+    )
+    return replace(fit_trees(cases, seed), thresholds=thresholds)
+
+
+def choose_rises(rises: pd.DataFrame) -> dict[str, float]:
+    """The thresholds for a rise over the baseline. Each comes from the rig that needs the highest.
+
+    The scatter is the rise that one sound pair in ten exceeds. Many things raise the floor, so its
+    rise is clear only when it is that of the median faulty bearing. Little but a defect raises the
+    harmonics, so for them halfway from the scatter to that median is enough.
+    """
+    columns, sound = ["floor_db", "lines_db"], rises.fault == "healthy"
+    scatter = rises[sound].groupby("rig")[columns].quantile(0.9).max()
+    typical = rises[~sound].groupby("rig")[columns].median().max()
+    found = {
+        "floor_scatter_db": scatter.floor_db,
+        "lines_scatter_db": scatter.lines_db,
+        "floor_clear_db": typical.floor_db,
+        "lines_clear_db": (scatter.lines_db + typical.lines_db) / 2,
+    }
+    return {name: round(float(each), 1) for name, each in found.items()}
 
 
 def with_probabilities(cases: pd.DataFrame, classifier: EnvelopeClassifier) -> pd.DataFrame:

@@ -121,8 +121,7 @@ def _challenge() -> pd.DataFrame:
 
 
 def _envelope() -> pd.DataFrame:
-    rigs = judge_cases.load_rigs()
-    data = rigs, judge_cases.simulated_cases(), envelope_scores.scored_cases(rigs)
+    data = envelope_scores.load_material()
     return sweep(envelope_scores.leave_rigs_out, data, _grid(seed=SEEDS), resume=True)
 
 

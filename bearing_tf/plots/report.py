@@ -1,48 +1,213 @@
-"""One self-contained HTML page for a round of measurements: a summary, then each one's evidence."""
+"""The report of `diagnose`: which machines need attention, why and by when; then the evidence."""
 
-import base64
-import io
 from collections.abc import Sequence
+from datetime import date
 from html import escape
-from pathlib import Path
-from string import Template
 from typing import Any, NamedTuple
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
 from bearing_tf.diagnosis.envelope import Diagnosis
+from bearing_tf.diagnosis.envelope.status import STATUSES
+from bearing_tf.diagnosis.envelope.survey import Result
+from bearing_tf.plots import page
 from bearing_tf.plots.envelope import plot_diagnosis
-from bearing_tf.signals import BEARINGS, FAULTS, Recording
+from bearing_tf.signals import BEARINGS, Recording
 
-_WORDS = {
-    "inner": "Inner-race fault",
-    "outer": "Outer-race fault",
-    "ball": "Ball or roller fault",
-    "unsure": "Unsure",
-    "healthy": "Healthy",
-}
+_DEADLINES = ("Now", "Within a week", "Within two weeks", "Within a month", "Next routine round")
+_HOW_TO_READ = """<h2>How to read this report</h2>
+<p class="details"><i>Alert</i> means that the machine needs work or an inspection. <i>Check</i> means
+that the measurement does not settle the matter. <i>Normal</i> means that it shows no sign of bearing
+damage, or no change since the baseline, which is an earlier recording of the same machine. The times
+under “By when” are rules of thumb for each kind of finding; they are no estimate of the life that is
+left. The trend is the rise over the baseline of the high-frequency vibration or of the impacts,
+whichever is greater. A rise of 6 dB is a doubling, and one of 20 dB is tenfold.</p>
+<p class="details">A defect is struck at a rate that the bearing's geometry sets. In the top panel of each
+figure it shows as peaks on one set of marked lines. Overall vibration, where the unit is known, is the
+RMS velocity from 10 to 1,000 Hz. Its zone is that of ISO 20816-3: A is as new, B may run for good, C for
+a limited time, and D does damage. The findings come from a model fitted on simulated machines and
+laboratory rigs, so confirm them before you take a machine apart.</p>"""
 
 
 class Item(NamedTuple):
     """One channel's part of the page.
 
     Attributes:
-        machine: Its name.
         row: The row that `bearing-tf diagnose --json` prints for it.
+        day: When it was recorded, if that is known.
+        is_latest: Whether it is the sensor's latest recording, on which the machine's status rests.
         assumed: The speed, geometry and rate that it was judged with.
-        picture: A PNG, if it could be judged.
+        picture: As HTML; only a latest recording that could be judged has one.
     """
 
-    machine: str
     row: dict[str, Any]
+    day: date | None
+    is_latest: bool
     assumed: str = ""
-    picture: bytes = b""
+    picture: str = ""
 
 
-def report_item(machine: str, row: dict[str, Any], recording: Recording, found: Diagnosis) -> Item:
+def report_item(result: Result, row: dict[str, Any]) -> Item:
     """Draw the figure now, so that the recording need not be kept."""
+    recorded_at = result.entry.recorded_at()
+    item = Item(row, recorded_at.date() if recorded_at else None, result.is_latest)
+    if not (result.recording and result.diagnosis and result.is_latest):
+        return item
+    picture = _picture(result.recording, result.diagnosis)
+    return item._replace(assumed=_assumed(result.recording), picture=picture)
+
+
+def report_page(items: Sequence[Item]) -> str:
+    """The page, with one row for each machine and the most urgent first."""
+    by_name: dict[str, list[Item]] = {}
+    for item in items:
+        name = item.row["machine"]
+        by_name.setdefault(
+            "".join(name.casefold().split()) if name else item.row["file"], []
+        ).append(item)
+    machines = sorted(map(_Machine, by_name.values()), key=lambda each: _urgency(each.worst))
+    trends = [each.trend() for each in machines]
+    heads = ["Status", "Machine", "Why", "By when", *["Trend"] * any(trends)]
+    rows = [
+        [
+            page.badge(each.worst["status"]),
+            f'<a href="#m{at}">{escape(each.name)}</a>',
+            escape(each.summary()),
+            _DEADLINES[_deadline(each.worst)],
+            trend,
+        ][: len(heads)]
+        for at, (each, trend) in enumerate(zip(machines, trends, strict=True))
+    ]
+    body = [page.table("summary", heads, rows), _HOW_TO_READ]
+    body += [each.section(f"m{at}") for at, each in enumerate(machines)]
+    statuses = [each.worst["status"] for each in machines]
+    return page.page("Bearing condition report", statuses, _lead(statuses, items), "\n".join(body))
+
+
+class _Machine:
+    """All the recordings of one machine. Its status is the worst of its sensors' latest."""
+
+    def __init__(self, items: list[Item]) -> None:
+        self.items = items
+        self.name: str = items[0].row["machine"] or items[0].row["file"]
+        latest = [each for each in items if each.is_latest]
+        self.latest = sorted(latest, key=lambda each: _urgency(each.row))
+        self.worst = self.latest[0].row
+
+    def summary(self) -> str:
+        channel = (
+            len(self.latest) > 1 and self.worst["status"] != "normal" and self.worst["channel"]
+        )
+        where = f" (channel {channel})" if channel else ""
+        faulty = ". The baseline already shows damage" * bool(self.worst.get("baseline_faults"))
+        return f"{self.worst['summary']}{where}{faulty}."
+
+    def trend(self) -> str:
+        """The greatest rise on each day, from 0 dB on the baseline's own."""
+        baselines = {each.row["baseline"] for each in self.items}
+        rises: dict[date, float] = {}
+        for row, day, *_ in sorted(self.items, key=lambda each: each.day or date.min):
+            rise = 0.0 if row["file"] in baselines and not row["baseline"] else _rise_db(row)
+            if day and rise is not None:
+                rises[day] = max(rise, rises.get(day, rise))
+        if len(rises) < 2:
+            return ""
+        days, levels_db = list(rises), list(rises.values())
+        change = f"{round(levels_db[-1] - levels_db[0]):+} dB since {page.day(days[0])}"
+        return f"{page.sparkline(days, levels_db)} {change}"
+
+    def section(self, anchor: str) -> str:
+        parts = [self._evidence(each, anchor * (not at)) for at, each in enumerate(self.latest)]
+        if len(self.latest) < len(self.items):
+            heads = [
+                "Date",
+                "Status",
+                "Channel",
+                "High frequencies",
+                "Impacts",
+                "Overall",
+                "Finding",
+            ]
+            rows = [
+                [
+                    page.day(day) if day else "",
+                    page.badge(row["status"]),
+                    escape(row["channel"] or ""),
+                    _decibels(row.get("floor_rise_db")),
+                    _decibels(row.get("lines_rise_db")),
+                    _velocity(row),
+                    escape(row["summary"]),
+                ]
+                for row, day, *_ in sorted(self.items, key=lambda each: each.day or date.min)
+            ]
+            parts += [
+                f"<h3>History of {escape(self.name)}</h3>",
+                page.table("history", heads, rows),
+            ]
+        return "\n".join(parts)
+
+    def _evidence(self, item: Item, anchor: str) -> str:
+        row = item.row
+        details = {
+            "File": row["file"],
+            "Recorded": item.day and page.day(item.day),
+            "Baseline": row["baseline"],
+            "Measured speed": row["measured_rpm"] and f"{row['measured_rpm']:,.0f} rpm",
+            "Overall vibration": _velocity(row),
+            "Settings": item.assumed,
+        }
+        listed = " ".join(f"{name}: {value}." for name, value in details.items() if value)
+        title = ", channel ".join(filter(None, [self.name, row["channel"]]))
+        return (
+            f"<section{f' id="{anchor}"' * bool(anchor)}><div><h2>{escape(title)}</h2>"
+            f"<p>{page.badge(row['status'])} {escape(row['summary'])}.</p>"
+            f"<p>{escape(row['reason'].removesuffix(row['action']))}</p>"
+            f"<p><i>What to do:</i> {escape(row['action'])}</p>"
+            f'<p class="details">{escape(listed)}</p></div>{item.picture}</section>'
+        )
+
+
+def _lead(statuses: list[str], items: Sequence[Item]) -> str:
+    alerts, checks = statuses.count("alert"), statuses.count("check")
+    machines = f"{len(statuses)} machine{'s' * (len(statuses) > 1)}"
+    lead = f"{alerts} of {machines} need{'s' * (alerts == 1)} attention"
+    if checks:
+        lead += f", and {checks} should be checked"
+    if days := [each.day for each in items if each.day]:
+        lead += f". The latest recording is from {page.day(max(days))}"
+    return f"{lead}."
+
+
+def _deadline(row: dict[str, Any]) -> int:
+    """An index into `_DEADLINES`."""
+    if row["status"] != "alert":
+        return 3 if row["status"] == "check" else 4
+    return 0 if row["zone"] == "D" else 1 if row["faults"] else 2
+
+
+def _urgency(row: dict[str, Any]) -> tuple:
+    """By status and deadline; then by the zone, the rise over the baseline, and the impacts."""
+    severities = "ABCD".find(row.get("zone") or "A"), _rise_db(row), row.get("strength_db")
+    return STATUSES.index(row["status"]), _deadline(row), *(-(each or 0) for each in severities)
+
+
+def _rise_db(row: dict[str, Any]) -> float | None:
+    if row.get("floor_rise_db") is None:
+        return None
+    return max(row["floor_rise_db"], row["lines_rise_db"])
+
+
+def _decibels(rise_db: float | None) -> str:
+    return "" if rise_db is None else f"{round(rise_db):+} dB"
+
+
+def _velocity(row: dict[str, Any]) -> str:
+    if row.get("velocity_mm_s") is None:
+        return ""
+    return f"{row['velocity_mm_s']:.2f} mm/s" + (f", zone {row['zone']}" if row["zone"] else "")
+
+
+def _picture(recording: Recording, found: Diagnosis) -> str:
     figure = Figure((5.2, 4.4), dpi=120)
     grid = figure.add_gridspec(
         2, 2, height_ratios=[3, 2], left=0.13, right=0.98, top=0.94, hspace=0.6, wspace=0.45
@@ -50,73 +215,8 @@ def report_item(machine: str, row: dict[str, Any], recording: Recording, found: 
     axes = [figure.add_subplot(place) for place in (grid[1, 0], grid[1, 1], grid[0, :])]
     for ax in plot_diagnosis(recording, found, axes):
         ax.locator_params(nbins=4)
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-    picture = io.BytesIO()
-    Image.frombytes("RGBA", size, pixels).quantize(48).save(picture, "png")  # a fifth of the bytes
-    return Item(machine, row, _assumed(recording), picture.getvalue())
-
-
-def report_page(items: Sequence[Item]) -> str:
-    """The page, with the worst first."""
-    ordered = sorted(items, key=_urgency)
-    rated = any(item.row.get("velocity_mm_s") is not None for item in items)
-    heads = ["Machine", "Channel", "Verdict", "Probability", *["Velocity"] * rated, "What to do"]
-    rows, sections = [], []
-    for at, (machine, row, assumed, picture) in enumerate(ordered):
-        channel, probability = escape(row.get("channel") or ""), _probability(row)
-        cells = [f'<a href="#r{at}">{escape(machine)}</a>', channel, _badge(row), probability]
-        cells += [_velocity(row)] * rated + [escape(row["action"])]
-        labelled = (
-            f'<td data-head="{head}">{cell}</td>' for head, cell in zip(heads, cells, strict=True)
-        )
-        rows.append(f"<tr>{''.join(labelled)}</tr>")
-        details = " ".join(filter(None, [f"File: {row['file']}.", assumed, _odds(row)]))
-        source = "data:image/png;base64," + base64.b64encode(picture).decode()
-        image = f'<img alt="Envelope spectrum, waveform and spectrum" src="{source}">'
-        sections.append(
-            f'<section id="r{at}"><div><h2>{escape(machine)}{f", {channel}" if channel else ""}</h2>'
-            f"<p>{_badge(row)} {probability}</p><p>{escape(row['reason'])}</p>"
-            f'<p class="details">{escape(details)}</p></div>{image if picture else ""}</section>'
-        )
-    assumptions = {item.assumed for item in items} - {""}
-    template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    return template.substitute(
-        heads="".join(f"<th>{head}</th>" for head in heads),
-        rows="\n".join(rows),
-        assumed=escape(assumptions.pop())
-        if len(assumptions) == 1
-        else "The speed, geometry and sample rate that were assumed stand beside each figure.",
-        sections="\n".join(sections),
-    )
-
-
-def _urgency(item: Item) -> tuple[int, float]:
-    row = item.row
-    if row["verdict"] in FAULTS or row.get("zone") == "D":
-        return 0, -(row["probability"] or 0)
-    if row["verdict"] == "unsure" or row.get("zone") == "C":
-        return 1, row.get("probabilities", {}).get("healthy", 0)
-    return 2, row["probability"]
-
-
-def _badge(row: dict[str, Any]) -> str:
-    kind = "fault" if row["verdict"] in FAULTS else row["verdict"]
-    return f'<b class="{kind}">{"Not judged" if row.get("error") else _WORDS[row["verdict"]]}</b>'
-
-
-def _probability(row: dict[str, Any]) -> str:
-    return "" if row.get("probability") is None else f"{min(row['probability'], 0.99):.0%}"
-
-
-def _odds(row: dict[str, Any]) -> str:
-    odds = ", ".join(f"{name} {p:.2f}" for name, p in row.get("probabilities", {}).items())
-    return odds and f"Probabilities: {odds}."
-
-
-def _velocity(row: dict[str, Any]) -> str:
-    if row.get("velocity_mm_s") is None:
-        return ""
-    return f"{row['velocity_mm_s']:.2f} mm/s" + (f", zone {row['zone']}" if row["zone"] else "")
+    axes[2].set_title("Envelope spectrum: how often impacts repeat")
+    return page.picture(figure, "Envelope spectrum, waveform and spectrum")
 
 
 def _assumed(recording: Recording) -> str:
@@ -128,6 +228,6 @@ def _assumed(recording: Recording) -> str:
         geometry += "".join(f" ({name})" for name, known in BEARINGS.items() if known == orders)
     unit = f" in {recording.unit}" if recording.unit else ""
     return (
-        f"Assumed: {recording.shaft_rpm:,g} rpm; {geometry}; "
-        f"{recording.sample_rate_hz:,g} samples a second{unit}."
+        f"{recording.shaft_rpm:,g} rpm; {geometry}; "
+        f"{recording.sample_rate_hz:,g} samples a second{unit}"
     )

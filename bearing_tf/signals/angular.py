@@ -7,7 +7,8 @@ import scipy.fft
 
 from bearing_tf.signals.data import Recording
 from bearing_tf.signals.envelope import LINES_PER_ORDER, stretches
-from bearing_tf.signals.evidence import HARMONICS, check_analysable, gather
+from bearing_tf.signals.evidence import check_analysable, gather
+from bearing_tf.signals.lines import HARMONICS
 
 EDGE_REVOLUTIONS = 3  # the analysis drops one at each end, and the speed may be a little off
 
@@ -31,15 +32,13 @@ def envelope_by_angle(recording: Recording, revolutions: int, per_revolution: in
     parts = []
     for signal in stretches(recording.signal, len(recording.signal) / recording.turns):
         evidence = gather(replace(recording, signal=signal))
-        analysis = evidence.analysis
-        orders = np.outer([each.order for each in evidence.faults.values()], HARMONICS)
+        analysis, speed = evidence.analysis, evidence.speed.ratio
+        orders = np.outer([speed * each.order for each in evidence.faults.values()], HARMONICS)
         lines = np.rint(orders * LINES_PER_ORDER).astype(int).clip(0, len(analysis.orders) - 1)
         shown = (analysis.depth[:, lines] @ (1 / HARMONICS)).max(axis=1)
         envelope = analysis.envelopes[shown.argmax() if shown.any() else -2]
         spectrum = scipy.fft.rfft(envelope - 1, norm="forward")
         spectrum = spectrum[: int(analysis.orders[-1] * analysis.revolutions)]
-        # A family of shaft harmonics far from the stated speed may be another machine's.
-        speed = evidence.speed if evidence.speed_agrees else 1
         samples = round(analysis.revolutions * speed * per_revolution)
         parts.append(
             scipy.fft.irfft(spectrum, max(samples, revolutions * per_revolution), norm="forward")

@@ -13,7 +13,7 @@ import scipy.fft
 import scipy.special
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bearing_tf.signals.spectra import TINY, local_floor
+from bearing_tf.signals.spectra import TINY, local_floor, vertices, without_trend
 from bearing_tf.signals.tracking import follow_speed
 
 LINES_PER_ORDER = 64
@@ -21,7 +21,7 @@ STRETCH_TURNS = 400
 CHANCE = 1e-5  # that a line of pure noise counts as significant
 _TONE = 8.0  # times the local floor's power, which a steady tone is cut down to
 _CELLS_PER_ORDER = 8  # the resolution at which tones are cut
-_TOP_TONE = 10  # orders
+_FAINTEST_TONE = 7.0  # times the median power nearby; noise passes it in one line of 130
 _EDGE_TURNS = 1.0  # faded in and out, and then dropped
 
 
@@ -87,8 +87,8 @@ class Analysis:
             noise and 2 for pure impacts.
         floor: The part of `power` that is noise.
         threshold: The `power / floor` that noise passes with probability `CHANCE`.
-        tones: Shape `(2, tones)`. The order of each significant peak of the signal's own spectrum,
-            and its power over the threshold.
+        tones: Shape `(2, tones)`. The order of each peak of the signal's own spectrum, and its
+            power over `_FAINTEST_TONE` times the floor.
         hertz, density: The signal's broadband power density, without tones.
         tonal_share: The share of the signal's power that lies in tones.
         drift: The range of the speed over its mean, where it was followed; otherwise 0.
@@ -182,7 +182,7 @@ def analyse(
         power=power,
         floor=floor,
         threshold=float(inverse(averaged, CHANCE) / inverse(averaged, 0.5)),
-        tones=_tones(rows[-1], samples_per_revolution),
+        tones=_tones(rows[-1], samples_per_revolution, top_order),
         hertz=(np.arange(len(cells)) + 0.5) * cell * step_hz,
         density=density,
         tonal_share=float(1 - np.sum(cells * kept) / np.sum(cells)),
@@ -191,7 +191,7 @@ def analyse(
 
 
 def _spectrum(signal: np.ndarray, edge: int) -> np.ndarray:
-    centred = signal - signal.mean(dtype=np.float64)
+    centred = without_trend(signal)
     unit = (centred / np.abs(centred).max()).astype(np.float32)
     fade = np.hanning(2 * edge)[:edge]  # or the jump between the ends would be an impact
     unit[:edge] *= fade
@@ -239,13 +239,13 @@ def _order_spectra(
     return np.clip(sums / 2, 0, None).astype(np.float32), 2.6 * reach * revolutions
 
 
-def _tones(signal: np.ndarray, samples_per_revolution: float) -> np.ndarray:
+def _tones(signal: np.ndarray, samples_per_revolution: float, top_order: float) -> np.ndarray:
     size = scipy.fft.next_fast_len(4 * len(signal), real=True)
     per_order = size / samples_per_revolution
     power = np.abs(scipy.fft.rfft(signal * np.hanning(len(signal)), size)) ** 2
-    power = power[: int(_TOP_TONE * per_order)]
-    excess = power / (local_floor(power, round(2 * per_order)) * -np.log2(CHANCE))
+    power = power[: int(top_order * per_order)]
+    excess = power / (local_floor(power, round(2 * per_order)) * _FAINTEST_TONE)
     above = np.flatnonzero(excess > 1)
     around = power[(above[:, None] + np.arange(-10, 11)).clip(0, len(power) - 1)]
     peaks = above[power[above] == around.max(axis=1)]  # and not the skirt of a stronger tone
-    return np.array([peaks / per_order, excess[peaks]])
+    return np.array([vertices(np.log(power + TINY), peaks) / per_order, excess[peaks]])

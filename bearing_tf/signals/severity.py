@@ -68,6 +68,17 @@ def is_unit(text: str) -> bool:
     return bool(unit_named(text) or UNSCALED.fullmatch(text) or OTHER_QUANTITY.fullmatch(text))
 
 
+def is_velocity(unit: str | None) -> bool:
+    return unit in UNITS and unit not in _ACCELERATIONS
+
+
+def unit_ratio(unit: str | None, other: str | None) -> float | None:
+    """How many of `other` make one `unit`: 1 if either is unknown, and `None` for two quantities."""
+    if is_velocity(unit) != is_velocity(other):
+        return None
+    return UNITS[unit] / UNITS[other] if unit and other else 1.0
+
+
 def velocity_rms(recording: Recording) -> float | None:
     """The RMS of the velocity from 10 to 1,000 Hz, in mm/s.
 
@@ -89,18 +100,19 @@ def velocity_rms(recording: Recording) -> float | None:
 def severity(
     recording: Recording, machine_class: str | None
 ) -> tuple[float | None, str | None, str]:
-    """The velocity RMS, its zone for a key of `ZONE_LIMITS`, and a remark where one is due.
+    """The velocity RMS, its zone for a key of `ZONE_LIMITS`, and why there is none, if not.
 
     Zone A is as new, B may run for good, C for a limited time, and D does damage.
     """
     velocity = velocity_rms(recording)
     if not machine_class:
         return velocity, None, ""
+    if machine_class not in ZONE_LIMITS:
+        raise ValueError(
+            f"machine_class must be one of {', '.join(ZONE_LIMITS)}, but is {machine_class!r}."
+        )
     if velocity is None:
         return None, None, "A zone needs the signal's unit, and 0.4 s at 2,000 Hz or more."
     if (recording.shaft_rpm or 0) <= SLOWEST_RPM_FOR_ZONES:
         return velocity, None, f"Zones are given only above {SLOWEST_RPM_FOR_ZONES} rpm."
-    zone = "ABCD"[bisect_right(ZONE_LIMITS[machine_class], velocity)]
-    advice = {"C": "plan to find and mend the cause", "D": "find and mend the cause now"}
-    remark = f"The overall vibration is in zone {zone}: {advice[zone]}." if zone in advice else ""
-    return velocity, zone, remark
+    return velocity, "ABCD"[bisect_right(ZONE_LIMITS[machine_class], velocity)], ""

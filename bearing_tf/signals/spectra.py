@@ -51,6 +51,15 @@ def _taper(samples: int) -> np.ndarray:
     return (taper * np.sqrt(2 / (samples * np.sum(taper**2)))).astype(np.float32)
 
 
+def without_trend(signal: np.ndarray) -> np.ndarray:
+    """The signal less its offset, which drifts while a sensor that was just switched on settles."""
+    size = max(1, len(signal) // 64)
+    means = signal[: len(signal) // size * size].reshape(-1, size).mean(axis=1, dtype=float)
+    trend = np.polynomial.Polynomial.fit((np.arange(len(means)) + 0.5) * size - 0.5, means, 5)
+    places = np.linspace(0, len(signal), 256)  # far quicker than the polynomial at every sample
+    return signal - np.interp(np.arange(len(signal)), places, trend(places).real)
+
+
 def local_floor(power: np.ndarray, width: int) -> np.ndarray:
     """A line through the medians of stretches of about `width` values, along the last axis."""
     lines = power.shape[-1]
@@ -61,6 +70,12 @@ def local_floor(power: np.ndarray, width: int) -> np.ndarray:
     below = place.astype(int)
     share = (place - below).astype(power.dtype)
     return medians[..., below] * (1 - share) + medians[..., below + 1] * share + TINY
+
+
+def vertices(values: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+    """Where each of these local maxima lies between the indices, by a parabola through three values."""
+    before, here, after = (values.take(peaks + step, mode="clip") for step in (-1, 0, 1))
+    return peaks + (after - before) / (2 * (2 * here - before - after) + TINY)
 
 
 def recent_levels(levels: np.ndarray, memory: int = MEMORY) -> np.ndarray:

@@ -6,7 +6,7 @@ The other is asked whether the bearing is healthy.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,26 +23,44 @@ WEIGHTS = Path(__file__).with_name("classifier.npz")
 Features = Mapping[str, Any]
 
 
+class Thresholds(NamedTuple):
+    """Every fitted limit of `diagnose`. `docs/envelope-classifier.md` says how each is chosen.
+
+    Attributes:
+        fault, healthy: The least probability for naming a fault, and for `healthy`.
+        impacts: The strength above which impacts are too strong for a sound machine, if neither the
+            shaft nor the mains explains them.
+        synchronous_impacts: The same for impacts at any rate, a multiple of the shaft's speed too.
+        floor_scatter_db, lines_scatter_db: How far the noise floor, and the harmonics, of a sound
+            machine rise over its baseline by chance.
+        floor_clear_db, lines_clear_db: The rise that is clear enough for an alert.
+    """
+
+    fault: float = 0.5
+    healthy: float = 0.5
+    impacts: float = np.inf
+    synchronous_impacts: float = np.inf
+    floor_scatter_db: float = 0
+    lines_scatter_db: float = 0
+    floor_clear_db: float = np.inf
+    lines_clear_db: float = np.inf
+
+
 def fault_question(features: Features, fault: str) -> dict[str, Any]:
-    """One fault's own features, the machine's, and the strongest of the other two faults'."""
+    """One fault's own features, and the machine's."""
     own = {
-        name.removeprefix(f"{fault} "): value
+        name.replace(fault, "own"): value
         for name, value in features.items()
         if name.startswith(fault) or not name.startswith(FAULTS)
     }
-    first, second = (each for each in FAULTS if each != fault)
-    for name in ("stated of strongest", "stated depth 1", "stated broad"):
-        own[f"other fault {name}"] = np.maximum(
-            features[f"{first} {name}"], features[f"{second} {name}"]
-        )
-    return own | {each: np.full_like(features["revolutions"], each == fault) for each in FAULTS}
+    return own | {each: np.full_like(own["own depth"], each == fault) for each in FAULTS}
 
 
 def health_question(features: Features) -> dict[str, Any]:
     """The machine's features, and the strongest of the three faults'."""
     shared = {name: value for name, value in features.items() if not name.startswith(FAULTS)}
-    for name in ("stated depth 1", "measured depth 1", "measured unwhitened", "measured broad"):
-        shared[name] = np.max([features[f"{fault} {name}"] for fault in FAULTS], axis=0)
+    for name in ("depth", "flat", "unwhitened", "broad", "prominence"):
+        shared[f"fault {name}"] = np.max([features[f"{each} {name}"] for each in FAULTS], axis=0)
     return shared
 
 
@@ -74,34 +92,40 @@ class Trees(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class EnvelopeClassifier:
-    """Two sets of trees, and the probabilities below which it abstains.
+    """Two sets of trees, and the thresholds that go with them.
 
     Attributes:
         fault_trees, health_trees: Answer `fault_question` and `health_question`.
-        thresholds: The least probability for naming a fault, and for `healthy`.
+        thresholds: For the probabilities, and for the status.
     """
 
     fault_trees: Trees
     health_trees: Trees
-    thresholds: tuple[float, float] = (0.5, 0.5)
+    thresholds: Thresholds = field(default_factory=Thresholds)
 
     def probabilities(self, features: Features) -> dict[str, np.ndarray]:
-        """For each verdict. `unsure` has what is left: damage of no known type, or a poor signal."""
+        """For each verdict. `unsure` has what is left: damage of no known type, or a poor signal.
+
+        They sum to 1, unless several faults are each likelier than not: a bearing can have two.
+        """
         found = {
             fault: self.fault_trees.probability(fault_question(features, fault))
-            * features["geometry"]
+            * features["machine geometry"]
             for fault in FAULTS
         }
         found["healthy"] = self.health_trees.probability(health_question(features))
-        total = sum(found.values())
+        lesser = np.sort([found[fault] for fault in FAULTS], axis=0)[:-1]
+        total = sum(found.values()) - np.sum(lesser, axis=0, where=lesser > 0.5)
         found = {name: each / np.maximum(total, 1) for name, each in found.items()}
         return found | {"unsure": np.maximum(1 - total, 0)}
 
     def decide(self, probabilities: Features) -> np.ndarray:
         """The verdicts."""
         faults = np.column_stack([probabilities[fault] for fault in FAULTS])
-        named = faults.max(axis=1) >= self.thresholds[0]
-        otherwise = np.where(probabilities["healthy"] >= self.thresholds[1], "healthy", "unsure")
+        named = faults.max(axis=1) >= self.thresholds.fault
+        otherwise = np.where(
+            probabilities["healthy"] >= self.thresholds.healthy, "healthy", "unsure"
+        )
         return np.where(named, np.array(FAULTS)[faults.argmax(axis=1)], otherwise)
 
     def save(self, path: PathLike) -> None:
@@ -121,4 +145,4 @@ def load_classifier(path: PathLike = WEIGHTS) -> EnvelopeClassifier:
             Trees(*(arrays[f"{part} {name}"] for name in Trees._fields))
             for part in ("fault", "health")
         )
-        return EnvelopeClassifier(fault, health, tuple(arrays["thresholds"].tolist()))
+        return EnvelopeClassifier(fault, health, Thresholds(*arrays["thresholds"].tolist()))

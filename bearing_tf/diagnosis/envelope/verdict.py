@@ -1,209 +1,124 @@
-"""From a recording to a verdict and its evidence."""
+"""From recordings to the classifier's verdict on each, without regard to any baseline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bearing_tf.diagnosis.envelope import wording
-from bearing_tf.diagnosis.envelope.classifier import EnvelopeClassifier, load_classifier
+from bearing_tf.diagnosis.envelope.classifier import EnvelopeClassifier
 from bearing_tf.diagnosis.envelope.quality import lacking
-from bearing_tf.signals import FAULTS, Recording, is_clipped
-from bearing_tf.signals.envelope import LINES_PER_ORDER, stretches
-from bearing_tf.signals.evidence import (
-    HARMONICS,
-    SLIP,
-    SPEED_ERROR,
-    Evidence,
-    Family,
-    check_analysable,
-    gather,
-)
-
-
-class Band(NamedTuple):
-    """One band, and the modulation depth of its squared envelope at each frequency."""
-
-    band_hz: tuple[float, float]
-    hertz: np.ndarray
-    depth: np.ndarray
+from bearing_tf.diagnosis.envelope.wording import Finding
+from bearing_tf.signals import FAULTS, Recording
+from bearing_tf.signals.envelope import stretches
+from bearing_tf.signals.evidence import Evidence, gather_together
+from bearing_tf.signals.indicators import Indicators
 
 
 @dataclass(frozen=True, eq=False)
-class Diagnosis:
-    """A verdict and its evidence.
+class Verdict:
+    """What one channel shows by itself.
 
     Attributes:
-        verdict: `healthy`, `inner`, `outer`, `ball` or `unsure`.
-        reason: What was found, and what to do next, in plain words.
-        action: The last part of `reason`: what to do next.
-        probabilities: Of each of the five verdicts. They sum to 1.
-        order: Of the named fault's impacts, or else of the strongest, in multiples of the stated speed;
-            `None` if there are none.
-        fitting_rpm: A speed at which the impacts would fit a fault, if the stated one does not.
-        strength_db: How far their harmonics stand above the noise, on average.
-        impact_level: The RMS of the vibration that they modulate, in the signal's unit.
-        clipped: Whether the sensor reached its limit.
-        band: The band that shows them best.
+        name: `healthy`, `inner`, `outer`, `ball` or `unsure`.
+        faults: Each fault that is named, the likeliest first.
+        finding: The reason in words.
+        probabilities: Of each verdict, as the mean over the stretches.
+        part, evidence: The stretch that speaks most for the verdict, and what it shows.
+        indicators: The mean over the stretches.
+        measured_rpm: The median over the stretches in which the speed could be measured.
+        good_signal: Whether a fault would have shown in every stretch.
+        fault_in_part: Whether any one stretch names a fault.
     """
 
-    verdict: str
-    reason: str
-    action: str
+    name: str
+    faults: tuple[str, ...]
+    finding: Finding
     probabilities: dict[str, float]
-    order: float | None
-    fitting_rpm: float | None
-    strength_db: float
-    impact_level: float
-    clipped: bool
-    band: Band = field(repr=False)
-
-    @property
-    def probability(self) -> float | None:
-        """That the verdict is right; `None` for `unsure`."""
-        return None if self.verdict == "unsure" else self.probabilities[self.verdict]
+    part: Recording
+    evidence: Evidence
+    indicators: Indicators
+    measured_rpm: float | None
+    good_signal: bool
+    fault_in_part: bool
 
 
-def diagnose(recording: Recording, classifier: EnvelopeClassifier | None = None) -> Diagnosis:
-    """Diagnose one channel. In doubt, the answer is `unsure`.
-
-    Args:
-        recording: Acceleration in any unit, with a `shaft_rpm`. Without `orders` no fault can be
-            named, and the reason describes any impacts instead.
-        classifier: By default, the one that ships with the package.
-
-    Example:
-        >>> from bearing_tf.datasets import make_recording
-        >>> from bearing_tf.diagnosis import diagnose
-        >>> recording = make_recording("outer", duration_s=2)
-        >>> diagnose(recording).verdict
-        'outer'
-    """
-    check_analysable(recording)
-    classifier = classifier or load_classifier()
-    verdict, probabilities, part, evidence = _weigh(recording, classifier)
-    missing, fitting = lacking(part, evidence), None
-    family = evidence.faults.get(verdict, evidence.strongest)
-    here = _verdict_on(evidence, classifier) if verdict == "unsure" else verdict
-    if here == "unsure" and recording.orders:
-        fitting = _other_speed(part, evidence, classifier)
-    if verdict in FAULTS:
-        finding = wording.fault(verdict, part, evidence)
-    elif verdict == "healthy":
-        finding = wording.healthy(part, evidence)
-    elif here in FAULTS:
-        finding = wording.passing(here, part, evidence)
-    elif fitting:
-        family = evidence.unexplained
-        finding = wording.other_speed(*fitting, part, evidence)
-    else:
-        finding = missing or wording.doubt(probabilities, part, evidence)
-
-    analysis = evidence.analysis
-    lines = np.rint(family.order * HARMONICS * LINES_PER_ORDER).astype(int)
-    lines = lines[lines < len(analysis.orders)]
-    power = analysis.power[:, lines]
-    row = int(np.sum(power - analysis.threshold * analysis.floor[:, lines], axis=1).argmax())
-    low, high = analysis.bands_hz[row]
-    hertz = analysis.orders * (recording.shaft_rpm or 0) / 60
-    modulated = np.sqrt(power[-1]).mean() / 2 * (1 - analysis.tonal_share)
-    return Diagnosis(
-        verdict,
-        reason=" ".join(finding),
-        action=finding.action,
-        probabilities=probabilities,
-        order=round(family.order, 3) if family.harmonics or verdict in FAULTS else None,
-        fitting_rpm=round(fitting[1]) if fitting else None,
-        strength_db=round(
-            float(np.mean(10 * np.log10(power[row] / analysis.floor[row, lines]))), 1
-        ),
-        impact_level=float(part.signal.std(dtype=float) * np.sqrt(modulated)),
-        clipped=is_clipped(recording.signal),
-        band=Band((low, high), hertz, np.sqrt(analysis.power[row])),
-    )
+def weigh(channels: Sequence[Recording], classifier: EnvelopeClassifier) -> list[Verdict]:
+    """A verdict for each of these channels, which share their length, rate, speed and geometry."""
+    samples_per_revolution = len(channels[0].signal) / channels[0].turns
+    tallies = [_Tally(classifier) for _ in channels]
+    split = (stretches(each.signal, samples_per_revolution) for each in channels)
+    for signals in zip(*split, strict=True):
+        parts = [replace(each, signal=part) for each, part in zip(channels, signals, strict=True)]
+        for tally, part, evidence in zip(tallies, parts, gather_together(parts), strict=True):
+            tally.add(part, evidence)
+    return [tally.verdict() for tally in tallies]
 
 
-def diagnose_channels(channels: Sequence[Recording]) -> list[Diagnosis]:
-    """Diagnose each channel of one machine. Where several show one fault, say where it is strongest.
+class _Tally:
+    """Sums up one channel's stretches. It keeps the spectra of only the best one for each verdict."""
 
-    The channels must share one unit, and each should have its `channel` name.
+    def __init__(self, classifier: EnvelopeClassifier) -> None:
+        self.classifier = classifier
+        self.rows: list[dict[str, float]] = []
+        self.indicators: list[Indicators] = []
+        self.speeds_rpm: list[float] = []
+        self.best: dict[str, tuple[float, Recording, Evidence]] = {}
+        self.good_signal, self.fault_in_part = True, False
 
-    Args:
-        channels: Recorded together, in one unit.
+    def add(self, part: Recording, evidence: Evidence) -> None:
+        found = self.classifier.probabilities(evidence.features)
+        row = {name: each.item() for name, each in found.items()}
+        poor = lacking(part, evidence) is not None
+        self.good_signal &= not poor
+        self.fault_in_part |= bool(self._named(row))
+        self.rows.append(row)
+        self.indicators.append(evidence.indicators)
+        self.speeds_rpm += [evidence.shaft_rpm] * evidence.speed.measured
+        for name, merit in (row | {"unsure": poor - row["healthy"]}).items():
+            if name not in self.best or merit > self.best[name][0]:
+                self.best[name] = merit, part, evidence
 
-    Example:
-        >>> from bearing_tf.datasets import make_recording
-        >>> from bearing_tf.diagnosis import diagnose_channels
-        >>> recording = make_recording("outer", duration_s=2)
-        >>> [each.verdict for each in diagnose_channels([recording])]
-        ['outer']
-    """
-    found = [diagnose(each) for each in channels]
-    for fault in FAULTS:
-        showing = [at for at, each in enumerate(found) if each.verdict == fault]
-        if len(showing) < 2:
-            continue
-        strongest = max(showing, key=lambda at: found[at].impact_level)
-        for at in showing:
-            ratio = found[strongest].impact_level / found[at].impact_level
-            where = wording.strongest(
-                channels[strongest].channel or str(strongest), ratio, at == strongest
-            )
-            action = where.action or found[at].action
-            reason = found[at].reason.replace(found[at].action, f"{where.reason} {action}")
-            found[at] = replace(found[at], reason=reason, action=action)
-    return found
+    def verdict(self) -> Verdict:
+        """One stretch that shows a fault, or that could not have, rules out `healthy`."""
+        mean = {name: float(np.mean([row[name] for row in self.rows])) for name in self.rows[0]}
+        if self.fault_in_part or not self.good_signal:
+            mean = without_healthy(mean)
+        name, faults = str(self.classifier.decide(mean)[0]), self._named(mean)
+        likeliest = max(FAULTS, key=lambda fault: self.best[fault][0])
+        only_in_part = self.fault_in_part and not faults
+        _, part, evidence = self.best[likeliest if only_in_part else name]
+        if faults:
+            finding = wording.fault(faults, evidence)
+        elif only_in_part:
+            finding = wording.fault_in_part(likeliest, evidence)
+        elif name == "healthy":
+            finding = wording.healthy(evidence)
+        else:
+            finding = lacking(part, evidence) or wording.doubt(mean, evidence)
+        return Verdict(
+            name,
+            faults,
+            finding,
+            mean,
+            part,
+            evidence,
+            Indicators.mean(self.indicators),
+            float(np.median(self.speeds_rpm)) if self.speeds_rpm else None,
+            self.good_signal,
+            self.fault_in_part,
+        )
 
-
-def _weigh(
-    recording: Recording, classifier: EnvelopeClassifier
-) -> tuple[str, dict[str, float], Recording, Evidence]:
-    """The verdict on the mean over stretches, and the stretch that speaks most for it.
-
-    One stretch that shows a fault, or that could not have, rules out `healthy`.
-    """
-    assert recording.shaft_rpm
-    rows = []
-    best: dict[str, tuple[np.ndarray, Recording, Evidence]] = {}
-    vetoed = False
-    for signal in stretches(recording.signal, recording.sample_rate_hz * 60 / recording.shaft_rpm):
-        part = replace(recording, signal=signal)
-        evidence = gather(part)
-        row = classifier.probabilities(evidence.features)
-        blind = lacking(part, evidence) is not None
-        vetoed |= blind or classifier.decide(row)[0] in FAULTS
-        rows.append(row)
-        merits = row | {"unsure": blind - row["healthy"]}
-        for name, merit in merits.items():
-            if name not in best or merit > best[name][0]:
-                best[name] = merit, part, evidence
-    mean = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
-    if vetoed:
-        mean |= {"healthy": 0.0, "unsure": mean["unsure"] + mean["healthy"]}
-    verdict = str(classifier.decide(mean)[0])
-    return verdict, mean, *best[verdict][1:]
-
-
-def _verdict_on(evidence: Evidence, classifier: EnvelopeClassifier) -> str:
-    return str(classifier.decide(classifier.probabilities(evidence.features))[0])
+    def _named(self, probabilities: dict[str, float]) -> tuple[str, ...]:
+        likely = [
+            each for each in FAULTS if probabilities[each] >= self.classifier.thresholds.fault
+        ]
+        return tuple(sorted(likely, key=lambda each: -probabilities[each]))
 
 
-def _other_speed(
-    recording: Recording, evidence: Evidence, classifier: EnvelopeClassifier
-) -> tuple[str, float] | None:
-    """A fault and a speed at which the classifier would name the unexplained family as that fault."""
-    assert recording.orders and recording.shaft_rpm
-    family: Family = evidence.unexplained
-    if family.harmonics < 2:
-        return None
-    ratios = {fault: family.order / recording.orders.impacts_per_turn(fault) for fault in FAULTS}
-    for fault in sorted(ratios, key=lambda each: abs(np.log(ratios[each] / evidence.speed)))[:2]:
-        if SPEED_ERROR + SLIP / 2 < abs(np.log(ratios[fault])) < np.log(2.2):
-            rpm = ratios[fault] * recording.shaft_rpm
-            again = gather(replace(recording, shaft_rpm=rpm))
-            # Where the shaft can be detected, it must be at that speed.
-            agrees = again.speed_agrees and again.shaft_detected >= evidence.shaft_detected
-            if agrees and _verdict_on(again, classifier) == fault:
-                return fault, rpm
-    return None
+def without_healthy(probabilities: dict[str, float]) -> dict[str, float]:
+    """The probabilities once something other than the classifier has ruled out `healthy`."""
+    return probabilities | {
+        "healthy": 0.0,
+        "unsure": probabilities["unsure"] + probabilities["healthy"],
+    }

@@ -151,9 +151,22 @@ def _by_references(
     answers = {_supported(likeliest, part, references): part for part in parts}
     if len(answers) == 1 and None not in answers:
         return next(iter(answers)), None
-    reason = "It is unlike every training recording: another machine, sensor, speed or fault."
-    if verdict := answers.get(None, parts[0]).verdict:
-        reason += f" The network suggests {likeliest}, but `diagnose` says {verdict}."
+    if None not in answers:
+        return None, f"Parts of the recording differ: they fit {' and '.join(map(str, answers))}."
+    if not (verdict := answers[None].verdict):
+        return (
+            None,
+            "It is unlike every training recording: another machine, sensor, speed or fault.",
+        )
+    said = sorted({str(each.verdict) for each in references if each.label == likeliest})
+    if said == [verdict]:
+        return None, (
+            f"The network suggests {likeliest}, but `diagnose` is unsure, and the spectrum is unlike "
+            "that of every training recording of this class."
+        )
+    reason = f"The network suggests {likeliest}, but `diagnose` says {verdict}."
+    if said:
+        reason += f" Of the training recordings of that class, it said {' or '.join(said)}."
     return None, reason
 
 
