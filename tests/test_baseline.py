@@ -103,7 +103,10 @@ def test_units_are_converted():
 @pytest.mark.parametrize(
     ("baseline", "cause"),
     [
-        (make_recording("healthy", rig=replace(RIG, shaft_rpm=900), duration_s=3), "changes with speed"),
+        (
+            make_recording("healthy", rig=replace(RIG, shaft_rpm=900), duration_s=3),
+            "changes with speed",
+        ),
         (made(signal=np.random.default_rng(0).normal(0, 0.01, 36_000)), "too poor"),
         (made(unit="mm/s"), "too poor"),
     ],

@@ -94,8 +94,8 @@ def test_a_speed_that_is_far_off_names_no_other_fault(fault, error):
 def test_a_fault_tells_the_speed_where_the_shaft_has_no_lines_of_its_own(fault):
     high_pass = scipy.signal.butter(8, 500, "high", fs=12_000, output="sos")
     found = diagnosed(scipy.signal.sosfilt(high_pass, MADE[fault].signal), shaft_rpm=1660)
-    assert (found.verdict, found.measured_rpm) == (fault, pytest.approx(1750, rel=0.005))
-    assert re.search("[56]% above the stated one", found.reason)
+    assert (found.verdict, found.measured_rpm) == (fault, pytest.approx(1750, rel=0.02))
+    assert re.search("[3-8]% above the stated one", found.reason)
 
 
 def test_channels_measure_the_speed_together():

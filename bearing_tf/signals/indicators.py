@@ -6,11 +6,11 @@ stand above the floor of the envelope spectrum. A rise of those points to the be
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
-import scipy.special
 
 from bearing_tf.signals.envelope import LINES_PER_ORDER, Analysis
 from bearing_tf.signals.spectra import TINY
@@ -19,7 +19,6 @@ BAND_HZ = 250
 LOWEST_HZ = 1000  # below it, the shaft, blades and gears dominate
 OTHER = "other"  # names the strongest harmonics that neither the shaft nor the mains explains
 _USABLE = 0.45  # of the sample rate; above it, the recorder's anti-aliasing filter cuts in
-_NEPERS = np.log(10) / 10  # in one decibel of power
 
 
 class Rise(NamedTuple):
@@ -63,16 +62,14 @@ class Indicators(NamedTuple):
 
     def rise_over(self, baseline: Indicators) -> Rise:
         """Both must be in one unit, and have a floor. Their sample rates may differ."""
-        shared = slice(LOWEST_HZ // BAND_HZ, min(len(self.floor_db), len(baseline.floor_db)))
-        now, before = (
-            scipy.special.logsumexp(_NEPERS * each.floor_db[shared]) for each in (self, baseline)
-        )
+        shared = min(len(self.floor_db), len(baseline.floor_db))
+        now, before = (floor_level(each.floor_db[:shared]) for each in (self, baseline))
         lines_db = {
             name: level - baseline.lines_db[name]
             for name, level in self.lines_db.items()
             if name in baseline.lines_db
         }
-        return Rise(float((now - before) / _NEPERS), lines_db)
+        return Rise(float(now - before), lines_db)
 
 
 def noise_floor(signal: np.ndarray, sample_rate_hz: float) -> np.ndarray:
@@ -80,19 +77,35 @@ def noise_floor(signal: np.ndarray, sample_rate_hz: float) -> np.ndarray:
 
     It is each band's median, so gear meshing, hum and an inverter's whine do not count.
 
+    Args:
+        signal: Shape `(..., samples)`.
+        sample_rate_hz: Samples a second.
+
     Returns:
-        Decibels relative to the square of the signal's unit per hertz, shape `(bands,)`.
+        Decibels relative to the square of the signal's unit per hertz, shape `(..., bands)`.
     """
-    size = scipy.fft.next_fast_len(len(signal), real=True)
-    taper = np.hanning(len(signal)).astype(np.float32)
-    centred = (signal - signal.mean(dtype=float)).astype(np.float32)
-    amplitudes = np.abs(scipy.fft.rfft(centred * taper, size))
+    size, taper, lines = _bands(signal.shape[-1], sample_rate_hz)
+    centred = (signal - signal.mean(axis=-1, dtype=float, keepdims=True)).astype(np.float32)
+    amplitudes = np.sort(np.abs(scipy.fft.rfft(centred * taper, size))[..., lines])
+    middle = amplitudes[..., (lines.shape[1] - 1) // 2 : lines.shape[1] // 2 + 1]
+    return 20 * np.log10(middle.mean(axis=-1, dtype=float) + TINY)
+
+
+@lru_cache(2)
+def _bands(samples: int, sample_rate_hz: float) -> tuple[int, np.ndarray, np.ndarray]:
+    """The transform's size, a taper that scales medians to a density, and each band's lines."""
+    size, taper = scipy.fft.next_fast_len(samples, real=True), np.hanning(samples)
+    # The median power of a line of noise is ln 2 times its mean.
+    taper *= np.sqrt(2 / (np.log(2) * sample_rate_hz * np.sum(taper**2)))
     width = BAND_HZ * size / sample_rate_hz
     starts = np.rint(width * np.arange(_USABLE * sample_rate_hz // BAND_HZ)).astype(int)
-    medians = np.median(amplitudes[starts[:, None] + np.arange(max(1, int(width)))], axis=1)
-    # The median power of a line of noise is ln 2 times its mean.
-    density = 2 * medians.astype(float) ** 2 / (np.log(2) * sample_rate_hz * np.sum(taper**2))
-    return 10 * np.log10(density + TINY)
+    return size, taper.astype(np.float32), starts[:, None] + np.arange(max(1, int(width)))
+
+
+def floor_level(floor_db: np.ndarray) -> np.ndarray:
+    """The power of a `noise_floor` above `LOWEST_HZ`, in decibels."""
+    power = BAND_HZ * np.sum(10 ** (floor_db[..., LOWEST_HZ // BAND_HZ :] / 10), axis=-1)
+    return 10 * np.log10(power + TINY)
 
 
 def line_level(analysis: Analysis, families: np.ndarray, ignored: np.ndarray) -> float:

@@ -16,9 +16,9 @@ SPEED_RATIO = 1.2  # the most between the two; vibration rises with speed, by 2 
 class Change(IntEnum):
     """How far the indicators have risen."""
 
-    NONE = 0  # within the scatter of sound machines
-    SLIGHT = 1  # within twice that; or the floor has fallen further, as when a sensor comes loose
-    MARKED = 2
+    NONE = 0
+    SLIGHT = 1  # the floor has risen past the scatter of sound machines, or fallen past twice that
+    MARKED = 2  # either has risen past twice its scatter
     CLEAR = 3
 
 
@@ -87,4 +87,4 @@ def _change(rise: Rise, thresholds: Thresholds) -> Change:
     if floor_db > 2 * thresholds.floor_scatter_db or lines_db > 2 * thresholds.lines_scatter_db:
         return Change.MARKED
     steady = -2 * thresholds.floor_scatter_db <= floor_db <= thresholds.floor_scatter_db
-    return Change.NONE if steady and lines_db <= thresholds.lines_scatter_db else Change.SLIGHT
+    return Change.NONE if steady else Change.SLIGHT

@@ -39,7 +39,10 @@ def lacking(recording: Recording, evidence: Evidence) -> Finding | None:
             "causes may lie above what was recorded.",
             f"Record at {LOWEST_RATE_HZ:,} Hz or more.",
         )
-    floor_db = evidence.indicators.floor_db
+    # In a recording of under half a second, one band's level scatters enough to mimic a resonance.
+    bands = int(np.ceil(0.5 * recording.sample_rate_hz / len(recording.signal)))
+    padded_db = np.pad(evidence.indicators.floor_db, (0, bands - 1), "edge")
+    floor_db = np.convolve(padded_db, np.ones(bands) / bands, "valid")
     # A sensor has at most one resonance of its own, so a second shows that the housing is shaken.
     if not evidence.speed.shaft_detected and _resonances(floor_db) < 2:
         return Finding(
@@ -87,7 +90,9 @@ def _has_bandwidth(floor_db: np.ndarray, tonal_share: float) -> bool:
     low, high = np.split(floor_db, [RINGING_HZ // BAND_HZ])
     if high.max() - np.median(low[: LOWEST_HZ // BAND_HZ]) < DULLEST_DB:
         return False
-    dips_db = np.maximum(np.minimum.accumulate(floor_db), np.minimum.accumulate(floor_db[::-1])[::-1])
+    dips_db = np.maximum(
+        np.minimum.accumulate(floor_db), np.minimum.accumulate(floor_db[::-1])[::-1]
+    )
     if (high - dips_db[len(low) :]).max() >= UNEVEN_DB:
         return True
     passband = high[: len(high) * 5 // 6]  # without the start of the anti-aliasing filter's slope

@@ -110,10 +110,11 @@ class _Tally:
         )
 
     def _named(self, probabilities: dict[str, float]) -> tuple[str, ...]:
-        likely = [
-            each for each in FAULTS if probabilities[each] >= self.classifier.thresholds.fault
-        ]
-        return tuple(sorted(likely, key=lambda each: -probabilities[each]))
+        """Once one fault raises an alert, a second costs little, and need only be likelier than not."""
+        first, *others = sorted(FAULTS, key=lambda each: -probabilities[each])
+        if probabilities[first] < self.classifier.thresholds.fault:
+            return ()
+        return first, *(each for each in others if probabilities[each] > 0.5)
 
 
 def without_healthy(probabilities: dict[str, float]) -> dict[str, float]:
