@@ -10,6 +10,7 @@ def prepare_tensorflow() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # can slow small convolutions ninefold
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # so that kernels can share a card
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the same for JAX
     gc.set_threshold(100_000)  # importing and tracing make millions of objects that all stay alive
     # Each new model is traced once, as it must be. TensorFlow takes several for a mistake.
     logging.getLogger("tensorflow").addFilter(_is_not_about_retracing)

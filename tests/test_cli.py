@@ -86,12 +86,40 @@ def test_reproduce_rul_on_several_bearings_ends_with_their_mean(command):
     assert (len(lines), lines[-1].split()[:2]) == (8, ["mean", "rank"])
 
 
-def test_the_doctor_names_missing_cuda_libraries(monkeypatch):
+@pytest.mark.parametrize(
+    ("backend", "installed", "platforms", "advice"),
+    [
+        ("tensorflow", None, "cpu", "CUDA libraries are missing"),
+        ("tensorflow", "1", "", "TensorFlow cannot use the driver"),
+        ("jax", None, "", "install `jax[cuda13]`"),
+        ("jax", "1", "cpu", "JAX_PLATFORMS hides it"),
+        ("jax", "1", "", "JAX cannot use the driver"),
+    ],
+)
+def test_advice_about_a_gpu_is_for_the_backend_in_use(
+    command, monkeypatch, backend, installed, platforms, advice
+):
     monkeypatch.setattr("platform.system", lambda: "Linux")
     monkeypatch.setattr("shutil.which", str)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(doctor, "_version", lambda _: None)
-    assert "CUDA libraries are missing" in doctor.why_no_gpu()
+    monkeypatch.setenv("JAX_PLATFORMS", platforms)
+    monkeypatch.setattr(doctor, "_version", lambda _: installed)
+    probe = subprocess.CompletedProcess([], 0, f"{backend} on the CPU\n", "")
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: probe)
+    assert advice in command("doctor", "--json")[1]
+    assert advice in command("check-gpu")[2]
+
+
+@pytest.mark.parametrize(("chosen", "expected"), [(None, "false"), ("true", "true")])
+def test_jax_shares_the_card_unless_the_user_says_otherwise(
+    fresh_python, monkeypatch, chosen, expected
+):
+    name = "XLA_PYTHON_CLIENT_PREALLOCATE"
+    monkeypatch.delenv(name, raising=False)
+    if chosen:
+        monkeypatch.setenv(name, chosen)
+    code = "import os, bearing_tf.runtime as runtime; runtime.prepare_tensorflow()"
+    assert fresh_python(f"{code}; print(os.environ[{name!r}])").strip() == expected
 
 
 @pytest.mark.parametrize(

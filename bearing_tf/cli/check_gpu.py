@@ -35,8 +35,9 @@ def check_gpu(args: Namespace) -> int:
     """Train both papers' networks on the GPU and on the CPU, and compare scores and times."""
     import pandas as pd
 
-    if not probe_device().stdout.strip().endswith("GPU"):
-        raise ValueError(f"No GPU is in use: {why_no_gpu()}.")
+    device = probe_device().stdout.strip()
+    if not device.endswith("GPU"):
+        raise ValueError(f"No GPU is in use: {why_no_gpu(device)}.")
     rows = []
     for experiment, score, margin in TRAININGS:
         note(f"Running `reproduce {experiment}` on each device")

@@ -31,7 +31,7 @@ def doctor(args: Namespace) -> int:
     else:
         found["device"] = probe.stdout.strip()
         if found["device"].endswith("CPU"):
-            found["why no GPU"] = why_no_gpu()
+            found["why no GPU"] = why_no_gpu(found["device"])
     found |= _data()
     show(args, pd.DataFrame(found.items(), columns=["check", "result"]))
     return int(probe.returncode != 0)
@@ -60,15 +60,23 @@ def why_no_tensorflow(status: int, errors: str) -> str:
     return errors.strip().rpartition("\n")[2] or f"it ended with status {status}"
 
 
-def why_no_gpu() -> str:
+def why_no_gpu(device: str) -> str:
+    """`device` is what `probe_device` printed, which names the backend."""
+    backend = "JAX" if "jax on" in device else "TensorFlow"
     if platform.system() == "Windows":
-        return "TensorFlow uses a GPU on Windows only inside WSL2"
+        return f"{backend} uses a GPU on Windows only inside WSL2"
     if platform.system() == "Darwin":
-        return "TensorFlow has no GPU support of its own on macOS"
+        return f"{backend} has no GPU support of its own on macOS"
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return "CUDA_VISIBLE_DEVICES hides it"
     if not shutil.which("nvidia-smi"):
         return "no NVIDIA driver was found"
+    if backend == "JAX":
+        if os.environ.get("JAX_PLATFORMS", "").startswith("cpu"):
+            return "JAX_PLATFORMS hides it"
+        if not (_version("jax-cuda13-plugin") or _version("jax-cuda12-plugin")):
+            return "JAX's CUDA plugin is missing; install `jax[cuda13]`"
+        return "JAX cannot use the driver; `jax.devices('cuda')` says why"
     if not _version("nvidia-cudnn-cu12"):
         return "the CUDA libraries are missing; install the extra `gpu`, as docs/install.md shows"
     return "TensorFlow cannot use the driver; its log says why, with TF_CPP_MIN_LOG_LEVEL=0"
