@@ -10,7 +10,6 @@ from bearing_tf import course, datasets
 from bearing_tf.course import claims, opening
 from bearing_tf.course.key import KEY, Code
 from bearing_tf.course.settings import SETTINGS
-from bearing_tf.signals import FaultOrders
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -68,7 +67,7 @@ def test_a_notebooks_settings_are_the_defaults_that_its_text_describes(path, cap
     (cell,) = (each for each in cells if "parameters" in each["metadata"].get("tags", []))
     source = "".join(cell["source"])
     assert f'course.check_settings("{path.stem.partition("_")[0]}", globals())' in source
-    exec(source, {"course": course, "FaultOrders": FaultOrders})
+    exec(source, {"course": course})
     assert not capsys.readouterr().out
 
 
@@ -86,6 +85,80 @@ def test_a_notebooks_settings_are_the_defaults_that_its_text_describes(path, cap
 def test_a_setting_out_of_range_gets_a_sentence(notebook, changes, sentence):
     with pytest.raises(opening.CannotRun, match=sentence):
         course.check_settings(notebook, defaults(notebook) | changes)
+
+
+@pytest.fixture(scope="module")
+def own_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own")
+    path, _, baseline = course.example_files(folder)
+    path.rename(folder / "now.csv")
+    baseline.rename(folder / "before.csv")
+    manifests = {
+        "empty": "file,label",
+        "missing": "file\nnow.csv\ngone.csv",
+        "speed": "file,rpm\nnow.csv,fast",
+        "hertz": "file,rpm\nnow.csv,29.5",
+        "baseline": "file,baseline\nnow.csv,gone.csv",
+        "twice": "file,label,bearing_id\nnow.csv,inner,A\nnow.csv,inner,B",
+        "unsure": "file,label\nnow.csv,Unsure",
+        "short": "file,label,rpm\nnow.csv,inner,220",
+    }
+    for name, text in manifests.items():
+        (folder / f"{name}.csv").write_text(text)
+    (folder / "mine.keras").write_text("a user's model")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("changes", "sentence"),
+    [
+        ({"bearing": "6309"}, "'6309' is not one of"),
+        ({"bearing": None}, "a tuple of four orders"),
+        ({"bearing": (3.58, 5.42, 2.36)}, "must be 4 number"),
+        ({"bearing": (105.9, 159.9, 69.6, 11.8)}, "multiples of shaft speed"),
+        ({"path": "gone.csv"}, "`path`.*gone.csv"),
+        ({"path": "."}, "`path` cannot be used"),
+        ({"path": ["now.csv"]}, "a path in quotes"),
+        ({"path": "now.csv", "column": "Axial"}, "Axial"),
+        ({"path": "now.csv", "sample_rate_hz": 48_000}, "`path` cannot be used"),
+        ({"path": "now.csv", "baseline": "gone.csv"}, "`baseline`.*gone.csv"),
+        ({"baseline": "before.csv"}, "needs a `path`"),
+        ({"sample_rate_hz": -12_800}, "a number from 100"),
+        ({"column": 1}, "need a `path`"),
+        ({"shaft_rpm": 150}, "too short"),
+        ({"manifest": "gone/list.csv"}, "`manifest`.*list.csv"),
+        ({"manifest": "empty.csv"}, "lists no files"),
+        ({"manifest": "missing.csv"}, "gone.csv"),
+        ({"manifest": "speed.csv"}, "now.csv.*'fast'"),
+        ({"manifest": "hertz.csv"}, "looks like a speed in Hz"),
+        ({"manifest": "baseline.csv"}, "gone.csv"),
+        ({"manifest": "twice.csv"}, "the same signal"),
+        ({"manifest": "unsure.csv"}, "is no label"),
+        ({"manifest": "short.csv"}, "now.csv.*revolutions"),
+        ({"model_path": "mine.h5"}, "ends in .keras"),
+        ({"model_path": 3}, "ends in .keras"),
+        ({"model_path": "mine.keras"}, "exists already"),
+        ({"model_path": "gone/new.keras"}, "nothing can be written"),
+        ({"model_path": "now.csv/new.keras"}, "nothing can be written"),
+    ],
+    ids=str,
+)
+def test_a_bad_setting_of_notebook_10_gets_a_sentence(changes, sentence, own_files, monkeypatch):
+    monkeypatch.chdir(own_files)
+    with pytest.raises(opening.CannotRun, match=sentence) as stopped:
+        course.check_settings("10", defaults("10") | changes)
+    assert len(stopped.value._render_traceback_()) == 1
+
+
+@pytest.mark.parametrize("bearing", ["SKF 6205-2RS", 6203, (3.585, 5.415, 2.357, 0.398)])
+def test_notebook_10_takes_a_bearing_number_or_four_orders(bearing, own_files, monkeypatch):
+    monkeypatch.chdir(own_files)
+    before = set(own_files.iterdir())
+    files = {"path": "now.csv", "baseline": Path("before.csv"), "manifest": "manifest.csv"}
+    changes = files | {"bearing": bearing, "model_path": "new.keras"}
+    course.check_settings("10", defaults("10") | changes)
+    assert not claims.on_default_settings
+    assert set(own_files.iterdir()) == before
 
 
 def test_a_fixed_claim_is_shown_and_checked_only_at_the_defaults(capsys, monkeypatch):

@@ -8,6 +8,7 @@ import nbclient
 import nbformat
 import pytest
 
+from bearing_tf import course
 from bearing_tf.storage import data_folder
 
 pytestmark = [
@@ -61,16 +62,35 @@ def test_a_source_bearing_as_the_target_gets_a_sentence(tmp_path):
 
 
 def test_notebook_10_on_mfpt_as_a_readers_own_files(tmp_path, monkeypatch):
+    """The `bearing_id`s are made up, so that there are folds; one label is no verdict's name."""
     files = sorted((data_folder() / "mfpt").rglob("*.mat"))
-    rows = [f"{path},{path.name[:5].lower()}" for path in files[1:]]
-    (tmp_path / "mine.csv").write_text("\n".join(["file,label", *rows]))
+    rows = [f"{path},{path.name[:5]},{path.parent.name} {path.name[:5]}" for path in files[3:]]
+    rows += [f"{files[2]},pitted,other"]
+    (tmp_path / "mine.csv").write_text(
+        "\n".join(["file,label,bearing_id", f"{files[1]},inner,X", *rows])
+    )
     monkeypatch.setenv("BEARING_TF_DATA", str(tmp_path / "none"))
     settings = (
-        f"path = {str(files[0])!r}; manifest = 'mine.csv'; shaft_rpm = 1500\n"
-        "orders = FaultOrders(3.245, 4.755, 2.5564, 0.4056)"
+        f"path = {str(files[0])!r}; baseline = {str(files[1])!r}; manifest = 'mine.csv'\n"
+        "shaft_rpm = 1500; bearing = (3.245, 4.755, 2.5564, 0.4056); model_path = 'mine.keras'"
     )
     shown = shown_with("10", settings, tmp_path)
     assert "inner: Impacts repeat" in shown
-    assert "'label': 'inner'" in shown
+    assert "The baseline itself shows a defect" in shown
+    assert "Only the labels healthy" in shown
+    assert "12 of the 13 labelled recordings" in shown
     assert "SIMULATED" not in shown
+    assert "✓" not in shown
     assert (tmp_path / "mine.keras").exists()
+
+
+def test_notebook_10_skips_what_it_has_no_files_or_bearings_for(tmp_path):
+    path, _, baseline = course.example_files(tmp_path)
+    (tmp_path / "mine.csv").write_text(
+        f"file,label,bearing_id\n{path.name},inner,A\n{baseline.name},healthy,"
+    )
+    shown = shown_with("10", "manifest = 'mine.csv'", tmp_path)
+    assert "no `bearing_id`" in shown
+    assert "No comparison" in shown
+    assert "Impacts repeat" not in shown
+    assert not list(tmp_path.glob("*.keras"))

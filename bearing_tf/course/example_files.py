@@ -6,40 +6,60 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bearing_tf.datasets import Rig, make_recording, make_run
+from bearing_tf.datasets import Rig, make_recording
 from bearing_tf.signals import BEARINGS
+
+RATE_HZ, DURATION_S = 12_800, 3
+_BEFORE = ("healthy", 0.0, 0.3)  # the fault, its impacts in g, and the noise in g
+_AFTER = {
+    "A": ("inner", 3.0, 0.3),
+    "B": ("outer", 2.0, 0.3),
+    "C": _BEFORE,
+    "D": ("healthy", 0.0, 1.0),
+    "E": ("inner", 1.0, 0.3),
+    "F": ("outer", 0.7, 0.3),
+}
 
 
 class ExampleFiles(NamedTuple):
-    """One file, a manifest, the folders of three runs to failure, and that of a fourth."""
+    """A damaged pump's file, a manifest of six other pumps, and the first pump's baseline."""
 
     path: Path
     manifest: Path
-    failed_runs: list[Path]
-    watched: Path
+    baseline: Path
 
 
 def example_files(folder: Path) -> ExampleFiles:
-    """Write them. The shaft turns at 1,772 rpm in a 6205, and a run has a snapshot every hour."""
-    rows = []
-    for number, fault in enumerate(["inner", "outer", "healthy"] * 2 + ["inner"]):
-        resonance_hz = 2000 + 700 * (number % 4)
-        rig = Rig(1772, orders=BEARINGS["6205"], resonance_hz=resonance_hz, sample_rate_hz=12_800)
-        signal = make_recording(fault, rig=rig, duration_s=3, seed=number).signal
-        table = pd.DataFrame({"Time (ms)": np.arange(len(signal)) / 12.8, "Accel (g)": 1 + signal})
-        text = table.to_csv(
-            sep=";", decimal=",", index=False, float_format="%.4f", lineterminator="\n"
-        )
-        path = folder / f"simulated_pump_{number}.csv"
-        path.write_text(f"Logger 7, SIMULATED\n{text}")
-        rows.append((path.name, 1772, 6205, fault, f"pump {number}"))
-    manifest = pd.DataFrame(rows[:-1], columns=["file", "rpm", "bearing", "label", "bearing_id"])
-    manifest.to_csv(folder / "manifest.csv", index=False)
-    runs = []
-    for hours in (20, 24, 28, 25):
-        runs.append(folder / f"simulated_run_{hours}")
-        runs[-1].mkdir(exist_ok=True)
-        run = make_run(70 + hours, 69 * 3600, rig=rig, interval_s=3600, seed=hours)
-        for number, snapshot in enumerate(run.snapshots):
-            np.save(runs[-1] / f"{number}.npy", snapshot[:, 0])
-    return ExampleFiles(path, folder / "manifest.csv", runs[:3], runs[3])
+    """Write a file from January, when all are sound, and one from March for each of seven pumps.
+
+    Each has a 6205 at 1,730 rpm, though the manifest states 1,772.
+    """
+    rows: list[tuple] = []
+    for number, (pump, after) in enumerate((_AFTER | {"G": ("inner", 6.0, 0.3)}).items()):
+        for date, (fault, impact_g, noise_g) in {
+            "2026-01-05": _BEFORE,
+            "2026-03-02": after,
+        }.items():
+            rig = Rig(
+                1730,
+                orders=BEARINGS["6205"],
+                resonance_hz=2000 + 700 * (number % 4),
+                noise_g=noise_g,
+                sample_rate_hz=RATE_HZ,
+            )
+            made = make_recording(
+                fault, rig=rig, impact_g=impact_g, duration_s=DURATION_S, seed=len(rows)
+            )
+            name = f"SIMULATED_{pump}_{date}.csv"
+            _write(made.signal, folder / name)
+            rows.append((name, f"SIMULATED pump {pump}", date, 1772, 6205, fault, pump))
+    columns = ["file", "machine", "date", "rpm", "bearing", "label", "bearing_id"]
+    pd.DataFrame(rows[:-2], columns=columns).to_csv(folder / "manifest.csv", index=False)
+    return ExampleFiles(folder / rows[-1][0], folder / "manifest.csv", folder / rows[-2][0])
+
+
+def _write(signal: np.ndarray, path: Path) -> None:
+    time_ms = 1000 * np.arange(len(signal)) / RATE_HZ
+    table = pd.DataFrame({"Time (ms)": time_ms, "Accel (g)": 1 + signal})
+    text = table.to_csv(sep=";", decimal=",", index=False, float_format="%.4f", lineterminator="\n")
+    path.write_text(f"Logger 7, SIMULATED\n{text}")
