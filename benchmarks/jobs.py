@@ -194,6 +194,21 @@ def monitor_command(size):
     return ours, command(*line)
 
 
+@job("a follower's idle poll of 50,000 files, in processor time")
+def monitor_poll(size):
+    from bearing_tf.rul.monitor.scanner import Scanner
+
+    names = [f"{number}.npy" for number in range(50_000 * size)]
+    for name in names:
+        Path(name).touch()
+    scanner = Scanner(".", {name: f"{Path(name).stat().st_mtime_ns} 0" for name in names})
+    scanner.scan(None)
+    start = time.process_time()
+    for _ in range(10):
+        scanner.scan(None)
+    return (time.process_time() - start) / 10, None
+
+
 @job("a CSV of 10 s at 25.6 kHz", "`np.loadtxt`, with no checks")
 def read_csv(size):
     path = logger_file(10 * size)

@@ -77,7 +77,7 @@ def test_the_numpy_detector_is_the_keras_network():
 @pytest.mark.parametrize(
     ("change", "rows", "state", "word"),
     [
-        (lambda x: FAILING[-1:], slice(60, 61), "watch", "knock"),
+        (lambda x: FAILING[-1:], slice(60, 61), "watch", "signs of damage"),
         (lambda x: 0.02 * x, slice(60, 90), "no-data", "stopped"),
         (lambda x: x * [1, 0], slice(60, 90), "no-data", "channel 1: the signal is flat"),
         (lambda x: x.clip(-0.4, 0.4), slice(60, 90), "no-data", "clipped"),
@@ -94,17 +94,32 @@ def test_passing_troubles(change, rows, state, word):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda x: 0.3 * x,
         lambda x: 3 * x,
         lambda x: 10 * x,
         lambda x: scipy.signal.lfilter([3, 1.2], 1, x, axis=1),
     ],
 )
-def test_a_lasting_step_is_noted_and_then_accepted(change):
-    said = reports(altered(slice(63, None), change))
-    assert {each.state for each in said[63:73]} == {"watch"}
-    assert "unfamiliar" in said[65].evidence
-    assert {each.state for each in said[74:]} == {"healthy"}
+def test_a_lasting_step_up_is_watched_until_it_is_accepted(change):
+    snapshots = altered(slice(63, None), change)
+    said = reports(snapshots)
+    assert {each.state for each in said[63:]} == {"watch"}
+    assert "--accept 63:82" in said[65].evidence
+    assert said[-1].level_db == pytest.approx(said[65].level_db, abs=1)
+    assert set(states(snapshots, accepted=[(63, 82)])[80:]) == {"healthy"}
+
+
+def test_a_lighter_load_is_healthy():
+    assert set(states(altered(slice(63, None), lambda x: 0.3 * x))[20:]) == {"healthy"}
+
+
+@pytest.mark.parametrize(("count", "size"), [(2, 30), (10, 15), (10, 100), (40, 20)])
+def test_spikes_of_one_sample_are_a_fault_of_the_sensor(count, size):
+    snapshots, rng = HEALTHY[:60, :2048, 0].copy(), np.random.default_rng(0)
+    for each in snapshots[30:50]:
+        each[rng.choice(2048, count, replace=False)] = size * HEALTHY.std()
+    said = reports(snapshots)
+    assert [each.state for each in said[30:]] == ["no-data"] * 20 + ["healthy"] * 10
+    assert "spikes" in said[30].evidence
 
 
 def test_the_worst_channel_speaks():
@@ -117,9 +132,9 @@ def test_slow_wear_on_another_rig_ends_in_an_alarm_after_few_changes():
     rig = Rig(2000, sample_rate_hz=20_000, resonance_hz=4500, damping=0.05)
     run = make_run(900, 1000, rig=rig, impact_g=(0.1, 6), samples=8192)
     said = states(run.snapshots[..., 0], rate_hz=20_000, interval_s=600)
-    changes = [state for state, _ in itertools.groupby(said)]
-    assert changes[-1] == "degrading"
-    assert len(changes) <= 6
+    assert "degrading" not in said[:100]
+    assert set(said[said.index("degrading") :]) == {"degrading"}
+    assert len(list(itertools.groupby(said))) <= 12
 
 
 def test_a_run_that_ends_with_a_stopped_machine_is_trained_on_without_that():
@@ -201,7 +216,7 @@ def test_an_odd_first_snapshot_does_not_set_the_standard(first):
 
 
 def test_a_machine_that_starts_up_during_learning():
-    assert states(altered(slice(8), lambda x: 0.01 * x))[35:] == ["healthy"] * 105
+    assert states(altered(slice(8), lambda x: 0.01 * x))[20:] == ["healthy"] * 120
 
 
 def test_a_gap_is_said():
@@ -248,7 +263,7 @@ def test_another_rig_gets_an_alarm_but_no_seconds(rig, samples, fault):
     said = reports(run.snapshots[..., 0], rate_hz=rig.sample_rate_hz, interval_s=600)
     assert 41 <= [each.state for each in said].index("degrading") <= 48
     assert said[-1].rul_s is said[-1].relative_rul is None
-    assert "another kind of rig" in said[-1].evidence
+    assert sum("trained on a different machine" in each.evidence for each in said) == 1
 
 
 def test_its_memory_is_bounded():

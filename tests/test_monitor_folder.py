@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
 import time
 from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.io
 from hypothesis import given, settings
@@ -165,7 +168,7 @@ def test_a_follower_waits_for_a_share_and_for_a_locked_file(tmp_path, monkeypatc
 
 
 def test_an_oversized_snapshot_or_a_dead_channel_loses_no_alarm(tmp_path, monkeypatch):
-    monkeypatch.setattr("bearing_tf.rul.monitor.trust.MAX_VALUES", 6000)
+    monkeypatch.setattr("bearing_tf.rul.monitor.quality.MAX_VALUES", 6000)
     snapshots = [*FAILING[:40], np.vstack(FAILING[:2]), *(FAILING[41:] * [1, 0])]
     said = [report for _, report in write(tmp_path / "run", snapshots).rows()]
     assert "at most" in said[40].evidence
@@ -229,8 +232,9 @@ def test_a_file_dated_weeks_ahead_is_named_once_it_shuts_others_out(tmp_path):
     for day in (7, 8, 9):
         np.save(tmp_path / f"run/2024-03-{day:02d}.npy", FAILING[-day])
     for _ in ("with the file", "and without"):
-        with pytest.raises(ValueError, match=r"03-28\.npy has been read.*new state"):
-            list(replace(folder).rows())
+        *_, (file, last) = replace(folder).rows()
+        assert (file, last.state) == (None, "no-data")
+        assert "before 2024-03-28.npy, which has been read" in last.evidence
         (tmp_path / "run/2024-03-28.npy").unlink(missing_ok=True)
 
 
@@ -242,3 +246,68 @@ def test_a_logger_that_repeats_itself_or_changes_its_rate_is_not_healthy(tmp_pat
     assert [each.state for each in said[24:]] == ["healthy", *["no-data"] * 3, "healthy"]
     assert "repeats" in said[26].evidence
     assert "sampled at 5000 Hz" in said[27].evidence
+
+
+def write_dated(folder, snapshots, start):
+    folder.mkdir(exist_ok=True)
+    for at, snapshot in enumerate(snapshots):
+        when = datetime.fromisoformat(start) + timedelta(hours=at)
+        np.save(folder / f"{when:%Y-%m-%d_%H%M%S}.npy", snapshot)
+        time.sleep(0.001)
+
+
+@pytest.mark.parametrize("after_the_reset", [1, 2, 3, 30, 60])
+@pytest.mark.parametrize("has_state", [False, True])
+def test_a_loggers_clock_that_is_reset_never_ends_healthy(
+    command, tmp_path, after_the_reset, has_state
+):
+    line = ["monitor", tmp_path / "run", *OPTIONS[:4], "--json"]
+    line += ["--state", tmp_path / "state"] * has_state
+    write_dated(tmp_path / "run", FAILING[:40], "2026-03-01")
+    assert json.loads(command(*line)[1])[-1]["state"] == "healthy"
+    write_dated(tmp_path / "run", FAILING[-after_the_reset:], "2000-01-01")
+    status, out, err = command(*line)
+    said = err if status else json.loads(out)[-1]["evidence"]
+    assert status or json.loads(out)[-1]["state"] == "no-data"
+    assert "clock" in said
+
+
+def test_a_logger_that_falls_silent_gets_a_row_and_can_come_back(tmp_path):
+    folder = replace(write(tmp_path / "run", HEALTHY[:25]), follow=True, interval_s=0.1)
+    rows = folder.rows()
+    assert [next(rows)[1].state for _ in range(25)][-1] == "healthy"
+    file, silence = next(rows)
+    assert (file, silence.state, "check the logger" in silence.evidence) == (None, "no-data", True)
+    write(tmp_path / "run", HEALTHY[25:26], first=25)
+    assert next(rows)[1][::2][:2] == (25, "healthy")
+
+
+def test_a_period_can_be_accepted_on_a_stored_state(command, tmp_path):
+    line = ("monitor", tmp_path / "run", *OPTIONS, "--state", tmp_path / "state")
+    write(tmp_path / "run", [*HEALTHY[:30], *3 * HEALTHY[30:60]])
+    before = json.loads(command(*line)[1])
+    assert before[-1]["evidence"].endswith("--accept 40:59")
+    write(tmp_path / "run", 3 * HEALTHY[60:72], first=60)
+    rows = json.loads(command(*line, "--accept", "40:59")[1])
+    assert (rows[:60], rows[-1]["state"]) == (before, "healthy")
+    write(tmp_path / "run", [*3 * HEALTHY[72:75], *9 * HEALTHY[75:80]], first=72)
+    states = [row["state"] for row in json.loads(command(*line)[1])]
+    assert states[70:] == ["healthy"] * 5 + ["watch"] * 5
+
+
+def test_the_summary_and_the_report_keep_the_channels_apart(command, tmp_path):
+    (tmp_path / "<b>").mkdir()
+    gains = 10 ** (np.arange(60).clip(20) / 24 * 2 / 20)  # 2 dB a day after the learning period
+    for at, (sound, failing) in enumerate(zip(HEALTHY, FAILING[20:80], strict=False)):
+        frame = pd.DataFrame({"fan <i> (g)": gains[at] * sound[:, 0], "pump (m/s2)": failing[:, 0]})
+        when = datetime(2026, 3, 1) + timedelta(hours=at)
+        frame.to_csv(tmp_path / f"<b>/{when:%Y-%m-%d_%H%M}.csv", index=False)
+    out = command("monitor", tmp_path / "<b>", *OPTIONS[:4], "--report", tmp_path / "r.html")[1]
+    assert re.search(r"healthy +2026-03-01 20:00 .* g RMS, \+[23]\.\d dB +\+2\.\d dB a day", out)
+    assert re.search(r"pump.* degrading +2026-03-03 0[34]:00 .* m/s. RMS", out)
+    assert out.count("remaining life is not estimated, because the model was trained") == 1
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "1 of 2 channel(s) under alarm" in page
+    assert page.count("<img") == 2
+    assert "fan &lt;i&gt; (g)" in page
+    assert "monitor: &lt;b&gt;" in page

@@ -1,4 +1,4 @@
-"""The monitor's three questions and its remaining life, without any weights."""
+"""The monitor's steps and its remaining life, without any weights."""
 
 import numpy as np
 import pandas as pd
@@ -7,18 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bearing_tf.rul.monitor.alarm import Cusum, choose_test, first_alarm
-from bearing_tf.rul.monitor.channel import Channel
+from bearing_tf.rul.monitor.baseline import Baseline
+from bearing_tf.rul.monitor.quality import Reading, measure
 from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
 from bearing_tf.rul.monitor.signature import (
     DECIBELS,
+    PERIODICITY,
     REGULARITY,
-    RHYTHM,
     SHAPE,
-    _echoes,
+    _autocorrelation,
     signatures,
 )
-from bearing_tf.rul.monitor.trust import Reading, measure
-from bearing_tf.rul.monitor.ways import SETTLED, Ways
 
 RNG = np.random.default_rng(0)
 TIMES_S = np.arange(2560) / 25_600
@@ -37,25 +36,31 @@ def test_hum_is_not_trusted_but_a_loud_shaft_is(hertz):
 
 
 def at_level(decibels):
-    return np.full(SHAPE, [decibels / DECIBELS, 0.8, 0.2, 0.2], np.float32)
+    signature = np.full(SHAPE, [decibels / DECIBELS, 0.8, 0.2, 0.2], np.float32)
+    return Reading(signature, {"rms": decibels}, None, False, 0)
 
 
-def test_a_way_of_running_is_learned_only_if_it_lasts_and_is_no_stop():
-    ways = Ways()
-    for _ in range(100):
-        ways.try_out(at_level(0))
-    ways.ways[0].known = True
-    for decibels, settles in ((20, True), (-10, True), (-30, False)):
-        tried = [ways.may_settle(ways.try_out(at_level(decibels))) for _ in range(200)]
-        assert tried == [False] * (SETTLED - 1) + [settles] * (201 - SETTLED)
-    assert ways.nearest(at_level(1)) == (ways.ways[0], pytest.approx(1))
+def test_two_isolated_impacts_do_not_raise_the_baseline_but_a_second_load_does():
+    baseline = Baseline()
+    for decibels in [0] * 9 + [20, 20] + [1] * 9:
+        baseline.accept(at_level(decibels))
+    compared = baseline.compare(at_level(20))
+    assert compared.rises_db == {"rms": 19}
+    assert DECIBELS * compared.contrasts[:, 0, 0] == pytest.approx([19.5, 19.5])
+    for _ in range(3):
+        baseline.accept(at_level(20))
+    compared = baseline.compare(at_level(20))
+    assert (compared.rises_db, compared.condition.count) == ({"rms": 0}, 5)
 
 
 @given(st.lists(st.floats(-12, 12), min_size=1, max_size=60), st.floats(0, 2), st.floats(7.5, 15))
-def test_the_running_test_and_the_closed_form_agree(evidence, slack, limit):
-    test = Cusum(slack, limit, 7)
+def test_the_running_test_and_the_closed_form_agree(evidence, allowance, threshold):
+    test = Cusum(allowance, threshold, 7)
     raised = [test.update(each) for each in evidence]
-    assert first_alarm(np.array(evidence)[:, None], slack, limit, 7) == [*raised, True].index(True)
+    assert first_alarm(np.array(evidence)[:, None], allowance, threshold, 7) == [
+        *raised,
+        True,
+    ].index(True)
 
 
 def test_an_alarm_needs_two_snapshots_and_outlasts_a_lull():
@@ -64,11 +69,13 @@ def test_an_alarm_needs_two_snapshots_and_outlasts_a_lull():
     assert said == [False] * 3 + [True] * 5 + [False]
 
 
-def test_the_chosen_slack_lies_between_a_burst_and_a_fault():
+def test_the_chosen_allowance_lies_between_a_burst_and_a_fault():
     evidence = np.repeat([-5.0, 2, -5, 6], [100, 30, 100, 20])[:, None]
-    slack, limit, strongest = choose_test([(evidence, 229)], [0, 1, 2, 3, 4, 6, 7], [4, 6, 8])
-    assert 2 <= slack <= 4
-    assert strongest < limit
+    allowance, threshold, strongest = choose_test(
+        [(evidence, 229)], [0, 1, 2, 3, 4, 6, 7], [4, 6, 8]
+    )
+    assert 2 <= allowance <= 4
+    assert strongest < threshold
 
 
 def test_of_tests_that_tie_the_most_sensitive_is_not_chosen():
@@ -132,33 +139,22 @@ def test_a_decline_keeps_means_of_the_quartiles_and_a_peak_that_one_knock_cannot
 
 
 @pytest.mark.parametrize(("frames", "lags"), [(31, 7), (159, 79), (1000, 250)])
-def test_the_echoes_are_the_plain_autocorrelation(frames, lags):
+def test_the_autocorrelation_are_the_plain_autocorrelation(frames, lags):
     envelope = np.random.default_rng(frames).random(frames)
     swing = envelope - envelope.mean()
     expected = np.correlate(swing, swing, "full")[frames - 1 :][:lags] / (swing @ swing)
-    np.testing.assert_allclose(_echoes(envelope, lags), expected, atol=1e-9)
+    np.testing.assert_allclose(_autocorrelation(envelope, lags), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize(("samples", "rhythmic"), [(2560, False), (25_600, True)])
-def test_a_rhythm_needs_four_beats_and_regularity_only_two(samples, rhythmic):
+@pytest.mark.parametrize(("samples", "periodic"), [(2560, False), (25_600, True)])
+def test_periodicity_needs_four_beats_and_regularity_only_two(samples, periodic):
     beats = np.exp(-(np.arange(samples) % 864) / 30)
     snapshot = RNG.normal(size=samples) * (1 + 20 * beats)
     heard = signatures(snapshot[None, :, None])[0, 0].mean(axis=0)
     assert heard[REGULARITY] > 0.35
-    assert heard[RHYTHM] > 0.7 if rhythmic else heard[RHYTHM] < 0.1
+    assert heard[PERIODICITY] > 0.7 if periodic else heard[PERIODICITY] < 0.1
 
 
 def test_faint_evidence_does_not_clear_an_alarm():
-    test = Cusum(slack=2, limit=8, strongest=7)
+    test = Cusum(allowance=2, threshold=8, strongest=7)
     assert [test.update(each) for each in [9, 9] + [0.5] * 50][1:] == [True] * 51
-
-
-def test_lone_knocks_never_become_a_way_of_running_but_short_shifts_do():
-    def ways_after(pattern):
-        channel = Channel(Cusum(2, 8, 7), Cusum(2, 8, 7))
-        for level in [0] * 20 + pattern * 30:
-            signature = np.full(SHAPE, [level, 0, 0, 0], np.float32)
-            channel.update(Reading(signature, None, False), lambda contrast: -5)
-        return sum(way.known for way in channel.ways.ways)
-
-    assert (ways_after([0, 0, 2]), ways_after([0, 0, 2, 2, 2])) == (1, 2)

@@ -57,9 +57,10 @@ def rig(request):
     return machine(request.param)
 
 
-def states(rate_hz, *parts):
-    monitor = Monitor(rate_hz, 600, model=MODEL)
-    return np.array([monitor.update(each).state for part in parts for each in part])
+def states(rate_hz, *parts, **options):
+    monitor = Monitor(rate_hz, 600, model=MODEL, **options)
+    measured = (each for part in parts for each in monitor.measure(list(part)))
+    return np.array([monitor.report_on(each).state for each in measured])
 
 
 def stopped(like, decibels, as_noise):
@@ -78,7 +79,8 @@ def test_a_stop_or_a_late_start(rig, decibels, as_noise):
     off = stopped(healthy[:150], decibels, as_noise)
     assert_settles(states(rate_hz, healthy[:100], off, healthy[100:200]), 250)
     assert_settles(states(rate_hz, healthy[:30], off, healthy[100:200]), 180)
-    said = states(rate_hz, off[:40], healthy[:100], faulty)
+    assert "degrading" not in states(rate_hz, off[:40], healthy[:100])
+    said = states(rate_hz, off[:40], healthy[:100], faulty, accepted=[(40, 59)])
     assert_settles(said[:140], 40)
     assert said[-1] == "degrading"
 
@@ -86,7 +88,8 @@ def test_a_stop_or_a_late_start(rig, decibels, as_noise):
 def test_a_load_that_swings_each_day(rig):
     rate_hz, healthy, _, faulty = rig
     gains = 10 ** (6 * np.sin(2 * np.pi * np.arange(500) / 144) / 20)
-    said = states(rate_hz, healthy * gains[:, None, None], faulty)
+    assert "degrading" not in states(rate_hz, healthy * gains[:, None, None])
+    said = states(rate_hz, healthy * gains[:, None, None], faulty, healthy=(0, 143))
     assert_settles(said[:500], 144)
     assert said[-1] == "degrading"
 
@@ -95,12 +98,16 @@ def test_a_load_that_swings_each_day(rig):
 def test_a_gain_that_goes_up_and_comes_back(rig, before):
     rate_hz, healthy, *_ = rig
     said = states(rate_hz, healthy[:before], 10 * healthy[100:150], healthy[150:300])
-    assert_settles(said, before + 50 + 40 * (not before))
+    assert "degrading" not in said
+    # Far below a baseline that was learned at the higher gain, the machine seems to have stopped.
+    assert np.mean(said[before + 60 :] == ("healthy" if before else "no-data")) > 0.95
 
 
-def test_a_return_to_a_known_way_of_running_is_no_news(rig):
+def test_a_return_to_a_known_operating_condition_is_no_news(rig):
     rate_hz, healthy, other, _ = rig
-    said = states(rate_hz, healthy[:100], other[:100], healthy[100:130], other[100:130])
+    parts = healthy[:100], other[:100], healthy[100:130], other[100:130]
+    assert "degrading" not in states(rate_hz, *parts)
+    said = states(rate_hz, *parts, accepted=[(100, 119)])
     assert_settles(said, 100)
 
 
@@ -125,7 +132,7 @@ def test_hum_in_place_of_the_signal(rig, noise):
 
 
 @pytest.mark.skipif(SIMULATED, reason="needs real data")
-def test_every_fault_of_a_rig_that_the_model_never_heard():
+def test_every_fault_of_a_rig_that_the_model_never_saw():
     recordings = [each for each in load_hit_sm("spectraquest") if each.shaft_rpm == 900]
     heard = {each.name: pieces(each, 25) / each.signal.std() for each in recordings}
     healthy = heard.pop("spectraquest_Normal_900")

@@ -244,7 +244,7 @@ def test_a_pattern_takes_one_sensor_and_a_misdated_file_is_left_out(tmp_path):
     for date in ("2024-01-01", "2024-01-02", "2024-01-03", "2024-01-04", "2034-01-02"):
         for sensor in (1, 2):
             (tmp_path / f"{date}_s{sensor}.csv").touch()
-    paths, _, notes = list_snapshots(tmp_path / "*_s2.csv")
+    paths, _, notes, _ = list_snapshots(tmp_path / "*_s2.csv")
     assert [path.name for path in paths] == [f"2024-01-0{day}_s2.csv" for day in (1, 2, 3, 4)]
     assert "2034-01-02_s2.csv" in notes[0]
 
@@ -383,7 +383,7 @@ def test_a_folder_is_ordered_as_a_person_would(tmp_path, names, step_s):
         "config_v2.txt",
     ):
         (tmp_path / name).touch()
-    paths, times_s, notes = list_snapshots(tmp_path)
+    paths, times_s, notes, _ = list_snapshots(tmp_path)
     assert [path.name for path in paths] == names
     assert ("config_v2.txt" in notes[0], "4 file(s)" in notes[1]) == (True, True)
     assert (times_s and np.diff(times_s).tolist()) == (step_s and [step_s] * 2)

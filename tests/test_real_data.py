@@ -1,5 +1,6 @@
 """What only the real recordings can show. `--simulated` leaves these out."""
 
+import json
 import os
 from dataclasses import replace
 
@@ -42,6 +43,16 @@ def test_the_source_onsets_are_the_papers():
     assert onsets.eval("onset_s - table_onset_s").groupby(onsets.bearing).median().abs().max() <= 30
 
 
+@pytest.mark.parametrize("bearing", monitoring.BEARINGS)
+def test_every_published_run_ends_under_alarm(command, bearing):
+    folder = next(data_folder().glob(f"pronostia/[LF]*/Bearing{bearing}"), None)
+    if folder is None:
+        pytest.skip("needs the unpacked files")
+    rows = json.loads(command("monitor", folder, "--json")[1])
+    assert rows[-1]["state"] == "degrading"
+    assert "healthy" not in [row["state"] for row in rows if (row["level_db"] or 0) > 6]
+
+
 def test_the_shipped_weights_on_the_bearings_that_they_saw():
     model, scores = load_monitor_model(), []
     for bearing in monitoring.BEARINGS:
@@ -60,6 +71,18 @@ def test_the_shipped_envelope_classifier_on_the_rigs_that_it_saw():
     assert (len(said), right[said.fault == "healthy"].sum()) == (104, 10)
     assert right.sum() >= 86
     assert (~right & (said.verdict != "unsure")).sum() <= 1
+
+
+def test_the_shipped_envelope_classifier_on_a_rig_that_it_was_not_fitted_on(command):
+    manifest = data_folder() / "adi/manifest.csv"
+    if not manifest.exists():
+        pytest.skip("needs Analog Devices' recordings")
+    axes = pd.DataFrame(json.loads(command("diagnose", "--manifest", manifest, "--json")[1]))
+    right = axes.verdict == pd.read_csv(manifest).label.repeat(3).to_numpy()
+    assert right.sum() >= 118
+    assert (~right & (axes.verdict != "unsure")).sum() <= 10
+    on_the_shaft = axes[axes.file.str.contains("3000_GoB_GS_HImL_WA_00lb")]
+    assert not set(on_the_shaft.verdict) & {"inner", "outer", "ball"}
 
 
 @pytest.mark.parametrize(

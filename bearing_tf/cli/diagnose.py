@@ -3,8 +3,8 @@
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from bearing_tf.cli.common import Commands, add_command, note, output_ending, printable, show
-from bearing_tf.cli.files import add_files, entries_of
+from bearing_tf.cli.common import Commands, add_command, note, printable, show
+from bearing_tf.cli.files import add_files, add_report, entries_of
 
 if TYPE_CHECKING:
     from bearing_tf.diagnosis.envelope.survey import Result
@@ -31,18 +31,12 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--baseline", metavar="FILE", help="an earlier recording from the same sensor and machine"
     )
-    parser.add_argument("--unit", help="g, m/s2, mm/s and so on, if the file does not tell")
     parser.add_argument(
         "--machine-class",
         metavar="CLASS",
         help="for an ISO 20816-3 zone: group1-rigid, group1-flexible, group2-rigid, group2-flexible",
     )
-    parser.add_argument(
-        "--report",
-        type=output_ending(".html", ".htm"),
-        metavar="FILE.html",
-        help="write a page that says which machines need attention, and why",
-    )
+    add_report(parser, "write a page that says which machines need attention, and why")
 
 
 def diagnose(args: Namespace) -> int:

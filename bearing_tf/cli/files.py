@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from bearing_tf.cli.common import add_reader_options, note, positive, printable
+from bearing_tf.cli.common import add_reader_options, note, output_ending, positive, printable
 
 if TYPE_CHECKING:
     from bearing_tf.datasets.files.manifest import Entry
@@ -29,6 +29,13 @@ def add_machine_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--bearing-table", metavar="FILE.csv", help="your bearing numbers, with orders or geometry"
     )
+
+
+def add_report(parser: ArgumentParser, what: str) -> None:
+    """A page, and the unit in which it can give levels."""
+    parser.add_argument("--unit", help="g, m/s2, mm/s and so on, if the files do not tell")
+    html = output_ending(".html", ".htm")
+    parser.add_argument("--report", type=html, metavar="FILE.html", help=what)
 
 
 def add_files(parser: ArgumentParser) -> None:

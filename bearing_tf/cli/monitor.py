@@ -1,7 +1,6 @@
 """`bearing-tf monitor` and `bearing-tf train-monitor`."""
 
 import argparse
-import json
 import signal
 from argparse import Namespace
 from contextlib import suppress
@@ -16,10 +15,9 @@ from bearing_tf.cli.common import (
     note,
     positive,
     printable,
-    save_figure,
     show,
 )
-from bearing_tf.cli.files import add_machine_options, defaults_of
+from bearing_tf.cli.files import add_machine_options, add_report, defaults_of
 
 
 def register(commands: Commands) -> None:
@@ -37,6 +35,14 @@ def register(commands: Commands) -> None:
         help="snapshots that you know to be healthy",
     )
     parser.add_argument(
+        "--accept",
+        type=_period,
+        action="append",
+        default=[],
+        metavar="FIRST:LAST",
+        help="further healthy snapshots, as at another load, which join the baseline",
+    )
+    parser.add_argument(
         "--reset-at",
         type=count,
         action="append",
@@ -49,6 +55,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--plot", type=figure_path, metavar="FILE", help="draw the result, as PNG, PDF or SVG"
     )
+    add_report(parser, "write a page with each channel's state and trends")
 
     parser = add_command(commands, "train-monitor", train_monitor)
     parser.add_argument("folders", nargs="*", help="runs to failure; by default PRONOSTIA's 17")
@@ -66,11 +73,11 @@ def _period(text: str) -> tuple[int, int]:
 
 
 def monitor(args: Namespace) -> None:
-    """Report each snapshot's state and remaining life, from the snapshots before it alone."""
+    """Follow a running bearing through a folder of snapshots, and say whether it is degrading."""
     machine = defaults_of(args).metadata()
     if bool(machine["shaft_rpm"]) != bool(machine["orders"]):
         raise ValueError("To name a fault, give both --rpm and --bearing, --orders or --geometry.")
-    from bearing_tf.alarms import name_faults
+    from bearing_tf.cli.monitor_output import Output
     from bearing_tf.rul.monitor import FolderMonitor
 
     folder = FolderMonitor(
@@ -84,41 +91,21 @@ def monitor(args: Namespace) -> None:
         state=args.state,
         follow=args.follow,
         notify=note,
+        accepted=args.accept,
+        shaft_rpm=machine["shaft_rpm"],
+        orders=machine["orders"],
     )
-    rows = name_faults(folder, machine["shaft_rpm"], machine["orders"])
+    output = Output(args, folder, machine["unit"])
     if args.follow:
+        folder.on_idle = output.sum_up
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    drawn, printed = [], False
     try:
         with suppress(*[KeyboardInterrupt] * args.follow):
-            for file, report, fault in rows:
-                row = report._asdict() | {"file": file, "fault": fault}
-                row["evidence"] = printable(report.evidence)
-                text = json.dumps(row) if args.json else _line(row)
-                opening = (",\n" if printed else "[") if args.json else "" if printed else _HEADER
-                print(opening + text, end="" if args.json else "\n", flush=args.follow)
-                printed = True
-                drawn += [report] if args.plot else []
+            for file, report in folder.rows():
+                output.add(file, report)
     finally:
-        if args.json and (printed or args.follow):
-            print("]" if printed else "[]")
-    if drawn:
-        import pandas as pd
-
-        from bearing_tf.plots import plot_monitor
-
-        save_figure(plot_monitor(pd.DataFrame(drawn))[0], args.plot)
-
-
-_HEADER = f"snapshot  {'state':9}  relative RUL  {'remaining s (90%)':22}  evidence\n"
-
-
-def _line(row: dict) -> str:
-    relative = "-" if row["relative_rul"] is None else f"{row['relative_rul']:.2f}"
-    seconds = "-"
-    if row["rul_s"] is not None:
-        seconds = f"{row['rul_s']:.0f} ({row['rul_low_s']:.0f} to {row['rul_high_s']:.0f})"
-    return f"{row['snapshot']:8}  {row['state']:9}  {relative:>12}  {seconds:22}  {row['evidence']}"
+        output.close()
+    output.sum_up()
 
 
 def train_monitor(args: Namespace) -> None:

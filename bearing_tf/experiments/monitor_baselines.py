@@ -45,8 +45,8 @@ def level_cusum_alarm(life: Life, training: Sequence[Life]) -> np.ndarray:
         return DECIBELS * np.quantile(level - recent_levels(level), 0.25, axis=1, keepdims=True)
 
     lives = [(rise_db(each), each.last_healthy) for each in training]
-    slacks, limits = np.arange(0.5, 4.1, 0.5).tolist(), np.arange(2.0, 11).tolist()
-    test = Cusum(*choose_test(lives, slacks, limits))
+    allowances, thresholds = np.arange(0.5, 4.1, 0.5).tolist(), np.arange(2.0, 11).tolist()
+    test = Cusum(*choose_test(lives, allowances, thresholds))
     return np.array([test.update(each) for each in rise_db(life)[:, 0]])
 
 

@@ -11,7 +11,6 @@ from bearing_tf.experiments import monitor_baselines
 from bearing_tf.experiments.sweep import Row
 from bearing_tf.rul.labels import degrading
 from bearing_tf.rul.monitor import Life, Monitor, train_monitor_model
-from bearing_tf.rul.monitor.trust import measure
 from bearing_tf.rul.scores import mse_scores
 from bearing_tf.signals import Run
 
@@ -54,9 +53,9 @@ def replay(run: Run, model: keras.Model | None = None) -> pd.DataFrame:
     """
     monitor = Monitor(run.sample_rate_hz, model=model)
     blocks = (list(run.snapshots[at : at + 32]) for at in range(0, len(run), 32))
-    measured = (each for block in blocks for each in measure(block, run.sample_rate_hz))
+    measured = (each for block in blocks for each in monitor.measure(block))
     reports = pd.DataFrame(map(monitor.report_on, measured, run.times_s, strict=True))
-    return reports.astype(dict.fromkeys(reports.columns[4:], float))
+    return reports.astype(dict.fromkeys(reports.columns[4:9], float))
 
 
 def score_reports(reports: pd.DataFrame, life: Life) -> Row:

@@ -1,7 +1,8 @@
 """Presentation only. Each `plot_` function takes an optional `ax` and returns it."""
 
 from bearing_tf.plots.diagnosis import plot_classes, plot_confusion
-from bearing_tf.plots.envelope import plot_diagnosis
+from bearing_tf.plots.envelope import plot_diagnosis, plot_floors
+from bearing_tf.plots.history import channel_histories
 from bearing_tf.plots.monitor import plot_monitor
 from bearing_tf.plots.network import plot_dense_layers, plot_lstm_cell, plot_network, plot_neuron
 from bearing_tf.plots.results import plot_losses, plot_scores, plot_sweep
@@ -10,6 +11,7 @@ from bearing_tf.plots.signals import plot_envelope, plot_levels, plot_life, plot
 from bearing_tf.plots.style import colour, panels, use_style
 
 __all__ = [
+    "channel_histories",
     "colour",
     "panels",
     "plot_classes",
@@ -18,6 +20,7 @@ __all__ = [
     "plot_diagnosis",
     "plot_envelope",
     "plot_features",
+    "plot_floors",
     "plot_levels",
     "plot_life",
     "plot_losses",

@@ -1,25 +1,30 @@
 """Which files of a folder, or of a pattern, are recordings."""
 
+import fnmatch
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from bearing_tf.storage import PathLike
 
+Names = Collection[str] | None
 _SUFFIX = r"\.(csv|tsv|txt|dat|asc|lvm|uff|unv|tdms|mat|wav|npy|\d[\d_-]*)"
 _STRAY = r"[.~].*|temp_\d+\.csv|(readme|licen[cs]e|manifest|notes?)(\..*)?"
 _RECORDING = re.compile(rf"(?!({_STRAY})$)([^.]*|.*{_SUFFIX})", re.IGNORECASE)
 
 
-def list_recordings(folder: PathLike) -> tuple[list[Path], int]:
-    """A folder's recordings with `2` before `10`, and how many stray files were left out."""
-    folder = Path(folder).expanduser()
-    if not folder.is_dir():
-        raise FileNotFoundError(f"{folder} is not a folder.")
-    names = [entry.name for entry in os.scandir(folder) if entry.is_file()]
-    kept = sorted(filter(_RECORDING.fullmatch, names), key=_natural)
+def list_recordings(folder: Path, among: Names = None, pattern: str = "") -> tuple[list[Path], int]:
+    """A folder's recordings with `2` before `10`, and how many stray files were left out.
+
+    `among` gives the only names to consider. Those that do not fit a `pattern` are no strays.
+    """
+    names = among or [entry.name for entry in os.scandir(folder) if entry.is_file()]
+    names = (
+        [name for name in fnmatch.filter(names, pattern) if name[0] != "."] if pattern else names
+    )
+    kept = sorted(names if pattern else filter(_RECORDING.fullmatch, names), key=_natural)
     return [folder / name for name in kept], len(names) - len(kept)
 
 

@@ -33,7 +33,7 @@ def load_run(
         >>> load_run("snapshot*.npy", sample_rate_hz=25_600, interval_s=10).snapshots.shape
         (3, 2560, 1)
     """
-    paths, times_s, notes = timeline.list_snapshots(folder)
+    paths, times_s, notes, _ = timeline.list_snapshots(folder)
     read, problems = {}, [note.removeprefix("Left out ") for note in notes if "whose date" in note]
     run_hz = sample_rate_hz
     for at, path in enumerate(paths):

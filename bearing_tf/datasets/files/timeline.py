@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bearing_tf.datasets.files.dates import Reading, in_digits, read_names
-from bearing_tf.datasets.files.folders import expand, list_recordings
+from bearing_tf.datasets.files.folders import Names, list_recordings
 from bearing_tf.datasets.public import pronostia
 from bearing_tf.datasets.public.snapshots import SNAPSHOT_NAME
 from bearing_tf.storage import PathLike
@@ -29,6 +29,7 @@ class Listing(NamedTuple):
     paths: list[Path]
     times_s: list[float] | None
     notes: list[str]
+    misdated: Sequence[Path] = ()
 
 
 def folder_of(source: PathLike) -> Path:
@@ -37,11 +38,11 @@ def folder_of(source: PathLike) -> Path:
     return path.parent if not path.exists() and re.search(r"[*?\[]", path.name) else path
 
 
-def list_snapshots(source: PathLike) -> Listing:
-    """List a folder, or a pattern within one. Raises if the order or the sensor is in doubt."""
-    whole = folder_of(source) == Path(source).expanduser()
-    files, strays = list_recordings(source) if whole else expand([source])
-    paths, notes = _one_series([path for path in files if whole or path.exists()])
+def list_snapshots(source: PathLike, among: Names = None) -> Listing:
+    """List a folder or a pattern, or only some names in it. Raises if order or sensor is in doubt."""
+    pattern = "" if folder_of(source) == Path(source).expanduser() else Path(source).name
+    files, strays = list_recordings(folder_of(source), among, pattern)
+    paths, notes = _one_series(files)
     notes += [f"Left out {strays} file(s) that are not snapshots."] * bool(strays)
     if len(paths) < 2:
         return Listing(paths, None, notes)
@@ -56,15 +57,16 @@ def list_snapshots(source: PathLike) -> Listing:
         _check_no_ring(paths)
     steps_s = np.diff(times_s[order])
     breaks = np.flatnonzero(steps_s > max(_YEAR_S, 50 * np.median(steps_s))) + 1
-    main = max(np.split(order, breaks), key=len)
+    main, misdated = max(np.split(order, breaks), key=len), []
     if len(order) - len(main) < SERIES <= len(main):
-        misdated, order = [paths[at].name for at in np.setdiff1d(order, main)], main
-        notes += [f"Left out {name}, whose date is far from all the others." for name in misdated]
+        misdated, order = [paths[at] for at in np.setdiff1d(order, main)], main
+        notes += [f"Left out {at.name}, whose date is far from all the others." for at in misdated]
     steps_s = np.diff(times_s[order])
     # `_0000`, `_0001` after a date is a count, though it reads as minutes up to `_0059`.
     is_counter = [_number(path.name) for path in paths[:2]] in ([0, 1], [1, 2]) and steps_s[0] <= 60
     timed = reading.certain and (steps_s > 0).all() and not is_counter
-    return Listing([paths[at] for at in order], times_s[order].tolist() if timed else None, notes)
+    dated = times_s[order].tolist() if timed else None
+    return Listing([paths[at] for at in order], dated, notes, misdated)
 
 
 def missing_before(name: str, earlier: Sequence[str]) -> int:

@@ -1,8 +1,9 @@
 """Follow a running bearing without seeing its future.
 
-`signature` measures a snapshot. Then come three questions: `trust`, `ways` and `alarm`, which
-`channel` asks in turn. `remaining` estimates the time left, and `monitor` joins the channels.
-`examples` and `model` train it; `folder` feeds it files, and `journal` keeps its rows.
+Each snapshot goes through four steps, which `channel` takes in turn. `quality` checks and measures
+it, `baseline` compares it, the network of `model` scores it, and `alarm` accumulates the scores.
+`remaining` estimates the time left, and `monitor` joins the channels.
+`folder` feeds it the files that `scanner` finds and `feed` reads, and `journal` keeps its rows.
 """
 
 from bearing_tf.rul.monitor.examples import Life

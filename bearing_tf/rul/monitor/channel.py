@@ -1,185 +1,211 @@
-"""Follow one channel: the three questions in turn. No Keras, and no future."""
+"""Follow one channel: check the signal, compare it with the baseline, score it, and accumulate."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bearing_tf.diagnosis.envelope.wording import PARTS
 from bearing_tf.rul.monitor.alarm import Cusum
-from bearing_tf.rul.monitor.signature import IMPULSIVENESS, loudness_db
-from bearing_tf.rul.monitor.trust import Reading
-from bearing_tf.rul.monitor.ways import LOUDER_DB, SAME_DB, SETTLED, STOPPED_DB, Way, Ways
-from bearing_tf.signals.spectra import REFRESH
+from bearing_tf.rul.monitor.baseline import (
+    NEW_LINES_DB,
+    SAME_DB,
+    STRONGER_DB,
+    Baseline,
+    Comparison,
+    Condition,
+)
+from bearing_tf.rul.monitor.quality import Reading
+from bearing_tf.rul.monitor.signature import IMPULSIVENESS, rms_db
+from bearing_tf.signals.indicators import OTHER
 
 LEARNING = 20  # snapshots before the first verdict
+STOPPED_DB = 15.0  # below the baseline's weakest RMS
 IMPULSIVE = 1.1  # noise gives 0.8
+CALM, MOST_CALM = 3, 10  # snapshots with no doubt that end a `watch`: for each doubt, and at most
 STATES = ("healthy", "learning", "watch", "no-data", "degrading")  # from best to worst
 
-Detector = Callable[[np.ndarray], Any]  # from a contrast to the log odds of a fault
+_ACCEPT = "if you know this to be healthy, give --accept {}:{}"
+_FAR_STRONGER = "the vibration is far stronger, and its spectrum has another shape"
+_CLIPPED = "is clipped: the sensor's range is too small"
+_STOPPED = (
+    "is far weaker than before: the machine may be stopped, or the sensor loose. After a repair or a "
+    "change of sensor, give --reset-at; if it runs at so light a load, give --accept"
+)
+
+Detector = Callable[[np.ndarray], Any]  # from contrasts to the log odds of a fault in each
 
 
-class Verdict(NamedTuple):
-    """What one channel says of one snapshot.
+class ChannelReport(NamedTuple):
+    """What one channel shows in one snapshot. What is not known is `None`.
 
     Attributes:
-        state, evidence: As in a `Report`.
-        level_db: RMS against the best of the nearest way of running.
-        contrast: The signature less that of the nearest way, while evidence is building up.
-        unfamiliar: It shows no damage, but is of no known way of running.
+        state: As in a `Report`.
+        fault: The part that the evidence since the alarm's start points to.
+        rms: In the signal's unit.
+        level_db: The rise of the RMS over the baseline.
+        lines_db: The greatest rise of a fault's harmonics over the baseline.
+        score: This snapshot's evidence of damage, as log odds.
+        cusum: The accumulated evidence.
     """
 
     state: str
-    evidence: str
+    fault: str | None = None
+    rms: float | None = None
     level_db: float | None = None
+    lines_db: float | None = None
+    score: float | None = None
+    cusum: float | None = None
+
+
+class Verdict(NamedTuple):
+    """A channel's report, its evidence in words, and its contrast while evidence is building up."""
+
+    report: ChannelReport
+    evidence: str
     contrast: np.ndarray | None = None
-    unfamiliar: bool = False
 
 
 @dataclass
 class Channel:
-    """Everything that the monitor remembers of one channel. Its size is bounded.
+    """Everything that the monitor remembers of one channel. It does not grow with time.
 
     Attributes:
-        alarm: Weighs each snapshot against its way of running as it was a while ago.
-        wear: Weighs each way of running, as it is now, against its best.
-        ways: The healthy ways of running.
-        learning: How many more snapshots to learn from.
-        vouched: The user says that those are healthy.
-        unrest: For how many more snapshots the state is `watch`.
-        heard: Snapshots that could be trusted.
-        strayed: Which of those was the latest to be of no known way.
-        checksum: Of the latest of them.
-        calm_db: The loudness of the way of running in which it last sounded healthy.
+        alarm: Accumulates the scores.
+        baseline: What a snapshot is compared with.
+        learning: How many more snapshots it needs to learn from.
+        trusted: Whether the user has said of any period that it is healthy.
+        votes: For each fault, how many snapshots have shown it since the evidence began to build.
+        watching: For how many more snapshots the state is `watch`.
+        changed_at: The first snapshot of the present run of doubt.
+        calm_db: The RMS level when there was last no sign of damage; very high until then.
+        checksum: Of the latest snapshot.
     """
 
     alarm: Cusum
-    wear: Cusum
-    ways: Ways = field(default_factory=Ways)
+    baseline: Baseline = field(default_factory=Baseline)
     learning: int = LEARNING
-    vouched: bool = False
-    unrest: int = 0
-    heard: int = 0
-    strayed: int = 0
+    trusted: bool = False
+    votes: dict[str, int] = field(default_factory=dict)
+    watching: int = 0
+    changed_at: int = 0
+    calm_db: float = 1000.0
     checksum: int | None = None
-    calm_db: float | None = None
-
-    def update(self, reading: Reading, detector: Detector) -> Verdict:
-        if reading.flaw:
-            return Verdict("no-data", f"the signal {reading.flaw}")
-        if self.checksum is not None and reading.checksum == self.checksum:
-            return Verdict("no-data", "the signal repeats the last snapshot: check the logger")
-        self.checksum = reading.checksum
-        clipped = Verdict("no-data", "the signal is clipped: the sensor's range is too small")
-        signature = reading.signature
-        self.heard += 1
-        if self.learning:
-            return clipped if reading.clipped else self._learn(signature)
-
-        way, distance_db = self.ways.nearest(signature)
-        assert way
-        if (
-            distance_db > STOPPED_DB / 2
-            and (quieter := self.ways.quieter_db(signature)) > STOPPED_DB
-        ):
-            self._try_out(signature)
-            return Verdict(
-                "no-data",
-                f"{quieter:.0f} dB quieter than ever: the machine may be stopped or the sensor "
-                "loose; reset the monitor if the sensor was changed",
-            )
-        contrast = signature - way.recent
-        log_odds = float(detector(contrast))
-        now_db, best_db = loudness_db(signature), loudness_db(way.best)
-        level_db = now_db - best_db
-        heard = f"{level_db:+.1f} dB, fault probability {(1 + math.tanh(log_odds / 2)) / 2:.2f}"
-        if self.calm_db is None:
-            self.calm_db = best_db
-        quiet = self.alarm.raised and now_db < self.calm_db - 2 * SAME_DB
-        if quiet and log_odds <= self.alarm.slack:  # a stopped machine is no evidence of health
-            return Verdict(
-                "no-data",
-                "quieter than before the alarm: the machine may be stopped; reset the monitor if "
-                "the bearing or sensor was changed",
-            )
-        if reading.clipped and level_db > 2 * SAME_DB:
-            # Clipping hides impacts from the network, so clipping at a raised level is evidence.
-            log_odds = max(log_odds, self.alarm.slack + self.alarm.limit / 2.5)
-            heard += ", and the sensor is clipping"
-        # Amid a steady new sound, one weak sign is no reason to begin learning it again.
-        if log_odds > (self.alarm.slack if self.strayed == self.heard - 1 else 0):
-            self.ways.forget_trials()
-        if self.alarm.update(log_odds):
-            what = "new signs of damage" if log_odds > self.alarm.slack else "the alarm stands"
-            return Verdict("degrading", f"{what}: {heard}", level_db, contrast)
-        # A snapshot with positive log odds is never learned, even if it adds nothing to the sum.
-        suspect = self.alarm.total or log_odds > 0
-        if reading.clipped:
-            return clipped._replace(contrast=contrast if suspect else None)
-        if suspect:
-            self.unrest = min(self.unrest + 3, SETTLED)
-            evidence = f"signs of damage, so far like a knock or a rattle: {heard}"
-            return Verdict("watch", evidence, level_db, contrast)
-        doubt = self._doubt(signature, way, distance_db, detector)
-        self.unrest = max(self.unrest - 1, 0)
-        calm = Verdict("healthy", heard, level_db, unfamiliar=distance_db > SAME_DB)
-        if doubt or self.unrest:
-            evidence = f"{doubt or 'calm again after a knock'}: {heard}"
-            return calm._replace(state="watch", evidence=evidence)
-        return calm
-
-    def _learn(self, signature: np.ndarray) -> Verdict:
-        self.ways.try_out(signature)
-        self.learning -= 1
-        if not self.learning:
-            enough = min(SETTLED, max(way.count for way in self.ways.ways))
-            for way in self.ways.ways:
-                way.known = self.vouched or way.count >= enough
-        return Verdict("learning", f"learning the healthy sound: {self.learning} snapshots to go")
-
-    def _try_out(self, signature: np.ndarray) -> Way:
-        way = self.ways.try_out(signature)
-        way.known = self.ways.may_settle(way)
-        return way
-
-    def _doubt(
-        self, signature: np.ndarray, way: Way, distance_db: float, detector: Detector
-    ) -> str:
-        """Learn from a snapshot with no sign of damage. Returns any reason still to watch."""
-        if distance_db > SAME_DB:
-            # Lone knocks must not add up to a way of running, in which a fault could then hide.
-            if self.strayed == self.heard - 1:
-                self._try_out(signature)
-            self.strayed = self.heard
-        elif not self.wear.raised or detector(signature - way.best) < 0:
-            way.learn(signature)  # a worn reference is frozen, so that wear can raise the alarm
-            self.calm_db = loudness_db(way.best)
-        if self.heard % REFRESH == 0:
-            self.wear.update(float(detector(way.recent - way.best)))
-        if self.wear.raised:
-            return "slow wear: it sounds rougher than it did"
-        if distance_db > 2 * SAME_DB:
-            return "an unfamiliar sound with no sign of damage, as after a change of load or sensor"
-        if (louder := self.ways.louder_db(way)) > LOUDER_DB:
-            return (
-                f"{louder:.0f} dB louder than it was, which only a new speed or load would excuse"
-            )
-        sharpest = np.sort(way.best[:, IMPULSIVENESS])[-len(signature) // 4 :].mean()
-        if sharpest > IMPULSIVE and not self.vouched:
-            return (
-                "there have always been impacts, so the bearing may have been failing already; "
-                "name the healthy period if you know better"
-            )
-        return ""
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Channel:
         """The inverse of `asdict`, after a trip through JSON."""
-        ways = [
-            Way(**way | {name: np.array(way[name], np.float32) for name in ("recent", "best")})
-            for way in saved["ways"]["ways"]
-        ]
-        parts: dict[str, Any] = {name: Cusum(**saved[name]) for name in ("alarm", "wear")}
-        parts["ways"] = Ways(ways)
-        return cls(**saved | parts)
+        conditions = [Condition(**each) for each in saved["baseline"]["conditions"]]
+        baseline = Baseline(**saved["baseline"] | {"conditions": conditions})
+        return replace(cls(**saved), alarm=Cusum(**saved["alarm"]), baseline=baseline)
+
+    def update(self, reading: Reading, detector: Detector, number: int, learn: bool) -> Verdict:
+        """Judge snapshot `number`. With `learn`, it belongs to the learning period."""
+        repeats, self.checksum = reading.checksum == self.checksum, reading.checksum
+        if reading.flaw or repeats:
+            return _no_data(reading.flaw or "repeats the last snapshot: check the logger")
+        if learn or self.learning:
+            return _no_data(_CLIPPED) if reading.clipped else self._learn(reading)
+        compared = self.baseline.compare(reading)
+        network = float(detector(compared.contrasts).max())
+        score, sign = self._score(reading, compared, network)
+        if self._is_stopped(reading, compared, score):
+            return _no_data(_STOPPED)
+        if self.alarm.raised and (compared.change() or reading.clipped):
+            score = max(score, 0)  # only a return to the baseline ends an alarm
+        self.alarm.update(score)
+        suspect = network > 0 or self.alarm.total > 0
+        contrast = compared.contrasts[0] if suspect else None
+        if reading.clipped and not self.alarm.raised:
+            return _no_data(_CLIPPED)._replace(contrast=contrast)
+        self._vote(reading, compared, suspect)
+        if not suspect:  # otherwise a growing fault would carry its own reference along
+            compared.condition.follow(reading.signature)
+            self.calm_db = rms_db(compared.condition.recent)
+        if self.alarm.raised and score <= self.alarm.allowance:
+            sign = "the alarm stands"
+        state, evidence = self._state(compared, sign if suspect else "", number)
+        if state == "healthy":
+            self.baseline.complete(reading)
+        numbers = compared.rises_db["rms"], compared.lines_db, score, self.alarm.total
+        rounded = (each and round(each, 2) for each in numbers)
+        report = ChannelReport(state, self.fault, _rms(reading), *rounded)
+        return Verdict(report, evidence, contrast)
+
+    @property
+    def fault(self) -> str | None:
+        """Under an alarm, the fault that most snapshots have shown."""
+        named = self.alarm.raised and self.votes
+        return max(self.votes, key=self.votes.__getitem__) if named else None
+
+    def _learn(self, reading: Reading) -> Verdict:
+        self.baseline.accept(reading)
+        self.learning = max(self.learning - 1, 0)
+        why = "; ".join(filter(None, ["learning the baseline", self._baseline_fault()]))
+        return Verdict(ChannelReport("learning", rms=_rms(reading)), why)
+
+    def _score(self, reading: Reading, compared: Comparison, network: float) -> tuple[float, str]:
+        """The strongest sign of damage, as log odds and in words."""
+        allowance, rises_db = self.alarm.allowance, compared.rises_db
+        plain = allowance + self.alarm.threshold / 2.5  # three of these in a row raise the alarm
+        signs = [(network, "the network finds signs of damage")]
+        if (lines_db := compared.lines_db) is not None:
+            # Misalignment and unbalance cause impacts too, but in step with the shaft.
+            if max(lines_db, rises_db[OTHER]) <= NEW_LINES_DB and not self.alarm.raised:
+                signs = [(min(network, allowance), "there are new impacts, but at no fault's rate")]
+            signs.append((allowance + lines_db - NEW_LINES_DB, compared.lines_in_words()))
+        if reading.faults:
+            signs.append((plain, f"the impacts fit a defect on {PARTS[reading.faults[0]]}"))
+        if self.baseline.has_speed and compared.is_clearly_stronger():
+            signs.append((plain, _FAR_STRONGER))
+        if reading.clipped and compared.level_db > STRONGER_DB:  # clipping hides impacts
+            signs.append((plain, "the sensor is clipping at a raised level"))
+        return max(signs)
+
+    def _is_stopped(self, reading: Reading, compared: Comparison, score: float) -> bool:
+        """Under an alarm a smaller fall already counts, so that no stop can end the alarm."""
+        now_db = reading.levels_db["rms"]
+        rise_db = max(compared.rises_db["rms"], now_db - self.calm_db)
+        is_weaker = self.alarm.raised and rise_db < -2 * SAME_DB and score <= self.alarm.allowance
+        return is_weaker or now_db < self.baseline.lowest[-1] - STOPPED_DB
+
+    def _vote(self, reading: Reading, compared: Comparison, suspect: bool) -> None:
+        self.votes = self.votes if suspect else {}
+        for each in reading.faults or compared.new_lines():
+            self.votes[each] = self.votes.get(each, 0) + 1
+
+    def _state(self, compared: Comparison, sign: str, number: int) -> tuple[str, str]:
+        """The state and the evidence, given any sign of damage that has not died away."""
+        change, fault = compared.change(), self._baseline_fault()
+        doubt = sign or change or fault or self._early_impacts(compared.condition)
+        self.changed_at = self.changed_at if self.watching else number
+        self.watching = min(max(self.watching + (CALM if doubt else -1), 0), MOST_CALM)
+        level = f"the RMS is {compared.rises_db['rms']:+z.1f} dB against the baseline"
+        if not doubt:
+            calming = "watch", f"the signal has only just returned to its baseline; {level}"
+            return calming if self.watching else ("healthy", f"no sign of damage; {level}")
+        state = "degrading" if self.alarm.raised else "watch"
+        parts = [doubt, fault * (fault != doubt), level]
+        if sign == _FAR_STRONGER or not (self.alarm.raised or doubt == fault):
+            first = max(self.changed_at, number - LEARNING + 1)
+            parts.append(_ACCEPT.format(first, first + LEARNING - 1))
+        return state, "; ".join(filter(None, parts))
+
+    def _baseline_fault(self) -> str:
+        fault = self.baseline.fault
+        return f"the baseline itself shows a defect on {PARTS[fault]}" if fault else ""
+
+    def _early_impacts(self, condition: Condition) -> str:
+        bands = np.sort(np.minimum(condition.first, condition.recent)[:, IMPULSIVENESS])
+        if self.trusted or bands[-len(bands) // 4 :].mean() <= IMPULSIVE:
+            return ""
+        return "there have always been impacts, so the bearing may have been failing already"
+
+
+def _no_data(why: str) -> Verdict:
+    return Verdict(ChannelReport("no-data"), f"the signal {why}")
+
+
+def _rms(reading: Reading) -> float:
+    return float(f"{10 ** (reading.levels_db['rms'] / 20):.4g}")

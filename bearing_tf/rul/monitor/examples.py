@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from bearing_tf.datasets import Rig, make_run
 from bearing_tf.rul.labels import degrading
@@ -13,22 +12,21 @@ from bearing_tf.rul.monitor.signature import (
     BANDS,
     IMPULSIVENESS,
     LEVEL,
+    PERIODICITY,
     REGULARITY,
-    RHYTHM,
     SHAPE,
     signatures,
 )
 from bearing_tf.signals import FAULTS, FaultOrders, Run
 from bearing_tf.signals.spectra import recent_levels
 
-_AUDIBLE = 0.5  # a mean rise in log power, about 2 dB
 _DOUBTFUL = 2  # snapshots before an onset that are neither normal nor faulty
 _WAVES = np.cos(np.arange(1, 9)[:, None] * np.linspace(0, np.pi, BANDS))  # sums make smooth spectra
 
 
 @dataclass(frozen=True, eq=False)
 class Life:
-    """A run to failure as the monitor would have heard it, had it known the onset.
+    """A run to failure as the monitor would have measured it, had it known the onset.
 
     Attributes:
         run: The run.
@@ -101,9 +99,9 @@ def simulated_contrasts(rigs: int = 150) -> tuple[np.ndarray, np.ndarray]:
         normal.append(contrasts[:6])
         faulty.append(contrasts[15:])
     faults = np.concatenate(faulty)
-    # Where impacts are too few to show a rhythm, nothing tells a fault from a knock.
-    rhythmic = np.sort(faults[..., RHYTHM], axis=1)[:, -4:].mean(axis=1) > 0.4
-    return np.concatenate(normal), faults[rhythmic]
+    # Where impacts are too few to show a periodicity, nothing tells a fault from an isolated impact.
+    periodic = np.sort(faults[..., PERIODICITY], axis=1)[:, -4:].mean(axis=1) > 0.4
+    return np.concatenate(normal), faults[periodic]
 
 
 def detector_examples(
@@ -112,73 +110,34 @@ def detector_examples(
     """About `count` contrasts in random order, and their labels. 13 in 30 are faulty."""
     share = count // 30
     simulated_normal, simulated_faulty = simulated_contrasts()
-    calm = [slice(max(1, life.last_healthy - _DOUBTFUL)) for life in lives]
 
     def draw(parts: Sequence[np.ndarray], shares: int) -> np.ndarray:
         """Single channels, equally from each life."""
-        pools = [part.reshape(-1, *SHAPE) for part in parts]
-        drawn = np.concatenate(
-            [rng.choice(pool, -(-shares * share // len(pools))) for pool in pools]
-        )
+        each = -(-shares * share // len(parts))
+        drawn = np.concatenate([rng.choice(part.reshape(-1, *SHAPE), each) for part in parts])
         return rng.permutation(drawn)[: shares * share]
 
-    normal = [_without_bursts(life.contrasts[rows]) for life, rows in zip(lives, calm, strict=True)]
-    healthy = [life.heard[rows] for life, rows in zip(lives, calm, strict=True)]
-    pool = np.concatenate(normal).reshape(-1, *SHAPE)
-    oddness = np.mean(pool**2, axis=(1, 2), dtype=float) ** 0.6  # draws rare knocks more often
-    usual = [np.median(each[: len(each) // 2 + 1], axis=0) for each in healthy]
-    stopped = signatures(rng.normal(size=(32, *lives[0].run.snapshots.shape[1:]))).mean(axis=0)
-    started = draw([each[: len(each) // 2 + 1] for each in healthy], 2) - stopped[0]
+    normal = [life.contrasts[: max(1, life.last_healthy - _DOUBTFUL)] for life in lives]
+    stopped = signatures(rng.normal(size=(32, lives[0].run.snapshots.shape[1], 1))).mean(axis=0)
+    started = draw([life.heard[: life.last_healthy // 2 + 1] for life in lives], 2) - stopped
+    started *= rng.choice(np.array([1, 1, -1], np.float32), (len(started), 1, 1))
+    with_tones = _with_tones(rng.choice(simulated_normal, share), rng)
     changed = np.concatenate(
-        [
-            draw(normal, 4),
-            rng.choice(simulated_normal, 2 * share),
-            started * rng.choice(np.array([1, 1, -1], np.float32), (len(started), 1, 1)),
-            draw(normal, 1) + draw(usual, 1) - draw(usual, 1),
-        ]
+        [draw(normal, 5), rng.choice(simulated_normal, 2 * share), started, with_tones]
     )
-    changed = np.concatenate([changed, _with_tones(rng.choice(simulated_normal, share), rng)])
     changed[..., LEVEL] -= changed[..., LEVEL].mean(axis=1, keepdims=True)
     changed[..., LEVEL] += _new_conditions(len(changed), rng)
-    harmless = np.concatenate(
-        [
-            draw(normal, 3),
-            draw([each[-30:] for each in normal], 1),
-            changed,
-            rng.choice(pool, 3 * share, p=oddness / oddness.sum()),
-        ]
-    )
-
-    faulty = np.concatenate(
-        [
-            draw([_audible(life.faulty[:6]) for life in lives], 5),  # early detection needs these
-            draw([_audible(life.faulty) for life in lives], 2),
-            draw([life.clipped[len(life.clipped) // 2 :] for life in lives], 1),
-            rng.choice(simulated_faulty, 2 * share),
-        ]
-    )
-    # Blend and rescale the faults, to cover bearings that fail otherwise than these.
-    blend = rng.uniform(-0.2, 0.5, (len(faulty), 1, 1)).clip(0)
-    faulty += blend * (rng.permutation(faulty) - faulty)
-    faulty *= rng.uniform(0.75, 1.4, (len(faulty), 1, 1))
-    made_up = [_plain_impacts(simulated_faulty, share, rng), _hard_knocks(draw(normal, 2), rng)]
-    faulty = np.concatenate([faulty, *made_up])
-    order = rng.permutation(30 * share)
-    labels = np.repeat(np.arange(2, dtype=np.float32), [len(harmless), len(faulty)])
-    return np.concatenate([harmless, faulty])[order], labels[order]
-
-
-def _without_bursts(contrasts: np.ndarray) -> np.ndarray:
-    """A lasting burst of impacts is no example of health, even if the bearing outlived it."""
-    return contrasts[
-        median_filter(contrasts[..., LEVEL].mean(axis=(1, 2)), 5, mode="mirror") <= _AUDIBLE
+    harmless = [changed, draw(normal, 6), draw([each[-30:] for each in normal], 1)]
+    faulty = [
+        draw([life.faulty[:6] for life in lives], 5),  # early detection needs these
+        draw([life.faulty for life in lives], 2),
+        draw([life.clipped[len(life.clipped) // 2 :] for life in lives], 1),
+        rng.choice(simulated_faulty, 2 * share),
+        _plain_impacts(simulated_faulty, share, rng),
+        _hard_impacts(draw(normal, 2), rng),
     ]
-
-
-def _audible(contrasts: np.ndarray) -> np.ndarray:
-    """Without those that have hardly risen yet, and would only teach noise."""
-    rise = contrasts[..., LEVEL].mean(axis=-1)
-    return contrasts[rise >= min(_AUDIBLE, np.median(rise))]
+    order = rng.permutation(30 * share)
+    return np.concatenate(harmless + faulty)[order], (order >= 17 * share).astype(np.float32)
 
 
 def _with_tones(contrasts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -199,16 +158,16 @@ def _plain_impacts(faults: np.ndarray, count: int, rng: np.random.Generator) -> 
     return sharp
 
 
-def _hard_knocks(contrasts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Knocks that repeat, 4 to 15 dB above all else, are a fault even if too few for a rhythm."""
+def _hard_impacts(contrasts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Impacts that repeat, 4 to 15 dB above all else, are a fault even if too few to be periodic."""
     count = len(contrasts)
-    colour = rng.normal(0, 0.8, (count, len(_WAVES))) @ _WAVES
-    colour -= np.log(np.exp(colour).mean(axis=1, keepdims=True))
-    rise = np.logaddexp(0, colour + rng.uniform(1.0, 3.5, (count, 1)))
+    tilt = rng.normal(0, 0.8, (count, len(_WAVES))) @ _WAVES
+    tilt -= np.log(np.exp(tilt).mean(axis=1, keepdims=True))
+    rise = np.logaddexp(0, tilt + rng.uniform(1.0, 3.5, (count, 1)))
     contrasts[..., LEVEL] += rise * rng.uniform(1, 1.1, (count, 1))
     contrasts[..., IMPULSIVENESS] += rise
     contrasts[..., REGULARITY] += np.tanh(rise) * rng.uniform(0.15, 0.5, (count, 1))
-    contrasts[..., RHYTHM] -= np.tanh(rise) * rng.uniform(0, 0.2, (count, 1))
+    contrasts[..., PERIODICITY] -= np.tanh(rise) * rng.uniform(0, 0.2, (count, 1))
     return contrasts
 
 
@@ -219,6 +178,6 @@ def _another_machine(count: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _new_conditions(count: int, rng: np.random.Generator) -> np.ndarray:
-    """A new load, speed or sensor changes the log power of all bands, and colours the spectrum."""
-    colour = rng.normal(0, 0.5 / np.arange(1, 9) ** 0.5, (count, 8)) @ _WAVES
-    return rng.normal(0, 3, (count, 1)) + colour * rng.random((count, 1)) ** 2
+    """A new load, speed or sensor changes the log power of all bands, and reshapes the spectrum."""
+    tilt = rng.normal(0, 0.5 / np.arange(1, 9) ** 0.5, (count, 8)) @ _WAVES
+    return rng.normal(0, 3, (count, 1)) + tilt * rng.random((count, 1)) ** 2

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bearing_tf.datasets.files.reader import Choice, read_many
-from bearing_tf.rul.monitor.trust import Measured, as_snapshot, measure
+from bearing_tf.rul.monitor.monitor import Monitor
+from bearing_tf.rul.monitor.quality import Measured, as_snapshot
 
 _BLOCK_BYTES, _BLOCK_FILES = 8_000_000, 64
 
@@ -49,13 +50,13 @@ class Feed:
 
     Attributes:
         columns, given_hz: What the user said.
-        run_hz: The run's sample rate.
+        monitor: Measures the snapshots, and knows the run's sample rate.
         stamped: Whether to take each file's stamp.
     """
 
     columns: Choice
     given_hz: float | None
-    run_hz: float
+    monitor: Monitor
     stamped: bool = False
 
     def arrivals(self, paths: Sequence[Path]) -> Iterator[Arrival]:
@@ -76,7 +77,10 @@ class Feed:
         stamps = [(stamp(each), checksum(each)) if self.stamped else (None, None) for each in paths]
         arrivals, snapshots = [], {}
         found = read_many(
-            paths, columns=self.columns, sample_rate_hz=self.given_hz, run_hz=self.run_hz
+            paths,
+            columns=self.columns,
+            sample_rate_hz=self.given_hz,
+            run_hz=self.monitor.sample_rate_hz,
         )
         for at, (path, each, (when, content)) in enumerate(zip(paths, found, stamps, strict=True)):
             arrivals.append(Arrival(None, stamp=when and content and when + content))
@@ -89,7 +93,7 @@ class Feed:
                 arrivals[at] = Arrival(
                     None, problem, isinstance(error, OSError) or not path.exists()
                 )
-        measured = measure(list(snapshots.values()), self.run_hz) if snapshots else []
+        measured = self.monitor.measure(list(snapshots.values()))
         for at, result in zip(snapshots, measured, strict=True):
             arrivals[at] = arrivals[at]._replace(measured=result)
         return arrivals

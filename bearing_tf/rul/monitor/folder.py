@@ -12,13 +12,16 @@ import numpy as np
 
 from bearing_tf.datasets.files import timeline
 from bearing_tf.datasets.files.reader import Choice, NeedsOption, read_unchecked
-from bearing_tf.rul.monitor.feed import Arrival, Feed, checksum, stamp
+from bearing_tf.rul.monitor.feed import Arrival, Feed, stamp
 from bearing_tf.rul.monitor.journal import Journal, Row
-from bearing_tf.rul.monitor.monitor import Monitor, Report
+from bearing_tf.rul.monitor.monitor import GAP, Monitor, Report, check_period
+from bearing_tf.rul.monitor.scanner import Scanner
+from bearing_tf.signals import FaultOrders
+from bearing_tf.signals.evidence import LEAST_REVOLUTIONS
 from bearing_tf.storage import PathLike
 
 _BATCH = 500  # rows saved together
-_SUMMER_TIME_S = 3600  # clocks go back this far each autumn, and the files soon catch up
+_UNKNOWN_STEP_S = 3600  # between files, if neither their names nor their times of writing tell
 _PATIENCE = 60  # polls for which a file that cannot be opened holds up those after it
 
 
@@ -31,13 +34,16 @@ class FolderMonitor:
             as `pump/ch1_*.csv` chooses some of a folder's files.
         columns, sample_rate_hz: As for `read_channels`.
         interval_s: Time between files. Not needed if their names are timestamps, or PRONOSTIA's.
-        healthy, model: As for `Monitor`.
+        healthy, accepted, shaft_rpm, orders, model: As for `Monitor`. With a `state`, a newly
+            accepted period may lie in the past, if its files are still there.
         reset_at: Snapshots that are the first after a repair.
         state: A file that keeps the monitor and its rows. A later run yields those rows again
             without reading their files, and goes on from there.
         follow: Wait for new files, for ever.
         poll_s: How often to look for them. A file is read once it has not changed for this long.
-        notify: Is told of files that were left out, and of waits. It hears each message once.
+        notify: Is told of files that were left out, and of waits. It gets each message once.
+        on_idle: Is called when a follower has yielded all the rows so far, and begins to wait.
+        monitor: The `Monitor`, once a file has been read.
 
     Example:
         >>> import numpy as np
@@ -60,43 +66,52 @@ class FolderMonitor:
     follow: bool = False
     poll_s: float = 1.0
     notify: Callable[[str], None] = lambda message: None
-    _monitor: Monitor | None = field(default=None, init=False)
-    _last_files: list[str] = field(default_factory=list, init=False)
-    _done: dict[str, str | None] = field(default_factory=dict, init=False)  # with each one's stamp
+    accepted: Sequence[tuple[int, int]] = ()
+    shaft_rpm: float | None = None
+    orders: FaultOrders | None = None
+    on_idle: Callable[[], None] = lambda: None
+    monitor: Monitor | None = field(default=None, init=False)
+    _scanner: Scanner = field(init=False, repr=False)
     _said: set[str] = field(default_factory=set, init=False)
     _waited: int = field(default=0, init=False)
 
     def rows(self) -> Iterator[tuple[str | None, Report]]:
-        """The file's name and the report, from snapshot 0 on. A row is saved before it is yielded."""
+        """The file's name and the report, from snapshot 0 on. A row is saved before it is yielded.
+
+        If the logger falls silent, or its latest files cannot be placed in time, a `no-data` row
+        with no file says so. Such a row is not saved, and carries the next snapshot's number.
+        """
         with closing(Journal(self.state)) as journal:
             stored = journal.rows()
-            self._done = {row.file: row.stamp for row in stored if row.file}
-            self._last_files = list(self._done)[-timeline.REMEMBERED :]
+            self._scanner = Scanner(
+                self.folder, {row.file: row.stamp for row in stored if row.file}
+            )
             if saved := journal.state():
-                self._resume(*saved)
+                self._resume(*saved, stored)
             yield from (row[:2] for row in stored)
             del stored
-            listing: timeline.Listing | None = timeline.list_snapshots(self.folder)
-            if not ((listing and listing.paths) or self._done or self.follow):
-                raise ValueError(f"{self.folder} holds no recordings; name the folder of one run.")
+            self._save(journal, [])  # with any period that has just been accepted
+            if not timeline.folder_of(self.folder).is_dir():
+                raise FileNotFoundError(f"{self.folder} is not a folder.")
+            silent_since: float | None = time.monotonic()
             while True:
-                waited = self._waited
-                for batch in self._catch_up(listing) if listing else ():
-                    if self.state and self._monitor:
-                        journal.add(batch, self._monitor.dumps(), self._source())
+                waited, (listing, unplaced) = self._waited, self._scan()
+                for batch in self._catch_up(listing):
+                    self._save(journal, batch)
                     yield from (row[:2] for row in batch)
+                    silent_since = time.monotonic()
+                if why := self._misplaced(unplaced) or self._silence(silent_since):
+                    assert self.monitor
+                    yield None, self.monitor.notice(why)
+                    silent_since = None
                 if not self.follow and self._waited in (0, waited):
                     return
+                self.on_idle()
                 time.sleep(self.poll_s)
-                try:
-                    listing = timeline.list_snapshots(self.folder)
-                except OSError as error:
-                    listing = None
-                    self._say(f"Waiting for {self.folder} to come back ({error})")
 
     def read(self, path: Path) -> tuple[np.ndarray, float]:
         """One file's snapshot and sample rate, with this monitor's columns."""
-        run_hz = self._monitor.sample_rate_hz if self._monitor else None
+        run_hz = self.monitor.sample_rate_hz if self.monitor else None
         return read_unchecked(
             path, columns=self.columns, sample_rate_hz=self.sample_rate_hz, run_hz=run_hz
         )
@@ -106,11 +121,15 @@ class FolderMonitor:
             self._said.add(message)
             self.notify(message)
 
+    def _save(self, journal: Journal, rows: list[Row]) -> None:
+        if self.state and self.monitor:
+            journal.add(rows, self.monitor.dumps(), self._source())
+
     def _source(self) -> dict:
         """What tells these rows from those of another bearing with the same file names."""
         folder = timeline.folder_of(self.folder)
         try:
-            digest = hashlib.sha256((folder / self._last_files[-1]).read_bytes()).hexdigest()
+            digest = hashlib.sha256((folder / self._scanner.latest(1)[0]).read_bytes()).hexdigest()
         except OSError:
             digest = None
         return {
@@ -120,8 +139,8 @@ class FolderMonitor:
             "reset_at": sorted(self.reset_at),
         }
 
-    def _resume(self, saved: str, kept: dict) -> None:
-        self._monitor = monitor = Monitor.loads(saved, model=self.model)
+    def _resume(self, saved: str, kept: dict, stored: list[Row]) -> None:
+        self.monitor = monitor = Monitor.loads(saved, model=self.model)
         now = self._source()
         # A folder may move, and old files may be cleared away, but not both.
         proof = "last_file" if now["last_file"] and kept["last_file"] else "folder"
@@ -142,23 +161,66 @@ class FolderMonitor:
             was_reset = name == "healthy" and self.reset_at
             if given and not was_reset and not (was and np.allclose(given, was, rtol=0.01)):
                 raise ValueError(f"{self.state} was started with {name} {was}, not {given}.")
+        if self.shaft_rpm and self.orders:
+            monitor.shaft_rpm, monitor.orders = self.shaft_rpm, self.orders
+        for first, last in {*map(tuple, self.accepted)} - {*monitor.accepted}:
+            check_period((first, last))
+            if any(first < at <= monitor.count for at in kept["reset_at"]):
+                raise ValueError(
+                    f"Snapshot {first} is from before a reset, so it cannot be accepted."
+                )
+            for file, report, _ in stored[first : last + 1]:
+                if file and (report.channels or report.state != "no-data"):
+                    monitor.accept([self.read(timeline.folder_of(self.folder) / file)[0]])
+            monitor.accepted.append((first, last))
+
+    def _scan(self) -> tuple[timeline.Listing, list[Path]]:
+        try:
+            listing, unplaced = self._scanner.scan(self.monitor.time_s if self.monitor else None)
+        except OSError as error:
+            self._say(f"Waiting for {self.folder} to come back ({error})")
+            return timeline.Listing([], None, []), []
+        if not (listing.paths or self._scanner.done or self.follow):
+            raise ValueError(f"{self.folder} holds no recordings; name the folder of one run.")
+        for message in listing.notes:
+            self._say(message)
+        return listing, unplaced
+
+    def _misplaced(self, unplaced: list[Path]) -> str | None:
+        """Why the state is unknown, if the file that was written last is one of these."""
+        if not (unplaced and self._scanner.done):
+            return None
+        newest = max(unplaced, key=_written)
+        last = newest.with_name(self._scanner.latest(1)[0])
+        why = f"{newest.name} is named or dated before {last.name}, which has been read"
+        self._say(f"Left out {len(unplaced)} file(s): {why}.")
+        advice = (
+            "check the logger's clock, correct the names, and replay the folder with a new state"
+        )
+        return f"{why}; {advice}" if _written(newest) >= _written(last) else None
+
+    def _silence(self, since: float | None) -> str | None:
+        """Why the state is unknown, if a follower has had no new file for several intervals."""
+        if not (self.follow and since and self.monitor and self._scanner.done):
+            return None
+        folder = timeline.folder_of(self.folder)
+        written = [_written(folder / name) for name in self._scanner.latest(timeline.REMEMBERED)]
+        step_s = self.monitor.step_s or float(np.diff(written).max(initial=0)) or _UNKNOWN_STEP_S
+        waited_s = time.monotonic() - since
+        is_silent = waited_s > GAP * (step_s + self.poll_s)
+        return (
+            f"no new file has come for {waited_s:,.0f} s: check the logger" if is_silent else None
+        )
 
     def _catch_up(self, listing: timeline.Listing) -> Iterator[list[Row]]:
-        paths, times_s, notes = listing
-        live = bool(self.follow or self.state)
-        for message in notes:
-            self._say(message)
-        if times_s:
-            self._check_none_ran_ahead(paths, times_s)
-        pending = self._pending(paths)
-        if live:
-            pending = pending[: self._settled([paths[at] for at in pending])]
-        if not (pending and self._start(paths, pending)):
+        paths, times_s, live = listing.paths, listing.times_s, bool(self.follow or self.state)
+        ready = paths[: self._settled(paths)] if live else paths
+        if not (ready and self._start(ready, paths[-1])):
             return
-        assert self._monitor
-        feed = Feed(self.columns, self.sample_rate_hz, self._monitor.sample_rate_hz, stamped=live)
+        assert self.monitor
+        feed = Feed(self.columns, self.sample_rate_hz, self.monitor, stamped=live)
         batch: list[Row] = []
-        for at, arrival in zip(pending, feed.arrivals([paths[at] for at in pending]), strict=True):
+        for at, arrival in enumerate(feed.arrivals(ready)):
             if live and self._must_wait(paths[at], arrival, is_last=at == len(paths) - 1):
                 break
             batch += self._judge(paths[at].name, arrival, times_s[at] if times_s else None)
@@ -168,39 +230,6 @@ class FolderMonitor:
         if batch:
             yield batch
 
-    def _pending(self, paths: list[Path]) -> range:
-        """The files after the last one that has a row. Raises if one with a row has changed."""
-        newest = max((at for at, path in enumerate(paths) if path.name in self._done), default=-1)
-        for path in paths[: newest + 1]:
-            if path.name not in self._done:
-                self._say(f"Left out {path.name}, which came after later snapshots.")
-            elif (
-                (was := self._done[path.name]) and (now := stamp(path)) and not was.startswith(now)
-            ):
-                if (content := checksum(path)) and not was.endswith(content):
-                    raise ValueError(
-                        f"{path} has changed since it was read, as in a ring buffer. Have the "
-                        "logger put the time in each name."
-                    )
-                self._done[path.name] = f"{now}{content}" if content else was
-        return range(newest + 1, len(paths))
-
-    def _check_none_ran_ahead(self, paths: list[Path], times_s: list[float]) -> None:
-        """A row whose file was dated too late would shut out every snapshot up to that date."""
-        reached_s = self._monitor.time_s if self._monitor else None
-        if reached_s is None or times_s[-1] > reached_s:
-            return
-        latest = [at for at, path in enumerate(paths) if path.name in self._done][
-            -timeline.SERIES :
-        ]
-        shut_out = [path for path in paths[min(latest, default=0) :] if path.name not in self._done]
-        is_stuck = len(shut_out) >= timeline.SERIES or paths[-1] in shut_out
-        if is_stuck and reached_s - times_s[paths.index(shut_out[-1])] > _SUMMER_TIME_S:
-            raise ValueError(
-                f"{self._last_files[-1]} has been read, but is dated after {shut_out[-1].name}, "
-                "which came later. Correct or remove it, and replay the folder with a new state."
-            )
-
     def _settled(self, paths: list[Path]) -> int:
         """How many of these, from the first, have stopped changing."""
         before = list(map(stamp, paths))
@@ -209,27 +238,34 @@ class FolderMonitor:
             False
         )
 
-    def _start(self, paths: list[Path], pending: range) -> bool:
+    def _start(self, paths: list[Path], newest: Path) -> bool:
         """Make the monitor, once a file has told the sample rate."""
         problems = []
-        for at in pending if self._monitor is None else ():
+        for path in paths if self.monitor is None else ():
             try:
-                _, rate_hz = self.read(paths[at])
+                snapshot, rate_hz = self.read(path)
             except (ValueError, OSError) as error:
-                if isinstance(error, NeedsOption) and not (self.follow and at == len(paths) - 1):
+                if isinstance(error, NeedsOption) and not (self.follow and path == newest):
                     raise
                 problems.append(error)
                 continue
             interval_s = self.interval_s or timeline.known_interval_s(paths, rate_hz)
-            self._monitor = Monitor(rate_hz, interval_s, healthy=self.healthy, model=self.model)
+            if len(snapshot) / rate_hz * (self.shaft_rpm or np.inf) / 60 < LEAST_REVOLUTIONS:
+                self._say(
+                    f"A snapshot spans under {LEAST_REVOLUTIONS} revolutions, too few to name a fault."
+                )
+            shared = "healthy", "accepted", "shaft_rpm", "orders", "model"
+            self.monitor = Monitor(
+                rate_hz, interval_s, **{each: getattr(self, each) for each in shared}
+            )
             break
-        if self._monitor is None and not self.follow:
+        if self.monitor is None and not self.follow:
             raise ValueError(f"No file in {self.folder} can be read: {problems[0]}.")
-        return self._monitor is not None
+        return self.monitor is not None
 
     def _must_wait(self, path: Path, arrival: Arrival, *, is_last: bool) -> bool:
         """Whether a file is locked, away or half written, so that a row for it would be wrong."""
-        assert self._monitor
+        assert self.monitor
         if arrival.unreachable:
             # One file that never opens must not hide those after it for ever.
             self._waited = 0 if is_last or not path.parent.is_dir() else self._waited + 1
@@ -246,21 +282,22 @@ class FolderMonitor:
 
     def _whole(self, path: Path, arrival: Arrival) -> bool:
         """As long as the earlier snapshots and, if it is text, not cut within its last number."""
-        assert self._monitor
-        if not arrival.measured or arrival.measured.shape[0] < (self._monitor.samples or np.inf):
+        assert self.monitor
+        if not arrival.measured or arrival.measured.shape[0] < (self.monitor.samples or np.inf):
             return False
         try:
-            earlier = path.with_name(self._last_files[-1])
+            earlier = path.with_name(self._scanner.latest(1)[0])
             ends = [each.read_bytes().endswith(b"\n") for each in (path, earlier) if each.exists()]
             return ends[0] or not ends[-1]
         except OSError, IndexError:
             return False
 
     def _judge(self, name: str, arrival: Arrival, time_s: float | None) -> list[Row]:
-        monitor = self._monitor
+        monitor = self.monitor
         assert monitor
         rows = []
-        missing = 0 if time_s else timeline.missing_before(name, self._last_files)
+        earlier = self._scanner.latest(timeline.REMEMBERED)
+        missing = 0 if time_s else timeline.missing_before(name, earlier)
         for each in [*[Arrival(None, "its file is missing")] * missing, arrival]:
             if monitor.count in self.reset_at:
                 monitor.reset()
@@ -269,6 +306,10 @@ class FolderMonitor:
             else:
                 report = monitor.skip(each.problem, time_s)
             rows.append(Row(name if each is arrival else None, report, each.stamp))
-        self._last_files = [*self._last_files, name][-timeline.REMEMBERED :]
-        self._done[name] = arrival.stamp
+        self._scanner.done[name] = arrival.stamp
         return rows
+
+
+def _written(path: Path) -> float:
+    """When, in seconds; 0 if the file is gone."""
+    return int(stamp(path) or 0) / 1e9

@@ -6,12 +6,13 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from bearing_tf.rul.monitor.channel import ChannelReport
 from bearing_tf.rul.monitor.monitor import Report
 from bearing_tf.storage import PathLike
 
-FORMAT = 2
+FORMAT = 3
 _APPLICATION_ID = 0x42544601  # marks the file as ours
 _CREATE = f"""
     PRAGMA application_id = {_APPLICATION_ID};
@@ -26,6 +27,10 @@ class Row(NamedTuple):
     file: str | None
     report: Report
     stamp: str | None
+
+
+def _report(channels: Sequence[list] = (), **fields: Any) -> Report:
+    return Report(**fields, channels=tuple(ChannelReport(*each) for each in channels))
 
 
 class Journal:
@@ -58,11 +63,7 @@ class Journal:
         with self._explained():
             query = "SELECT CAST(file AS BLOB), report, stamp FROM rows ORDER BY snapshot"
             return [
-                Row(
-                    file and os.fsdecode(file),
-                    Report(**json.loads(report)),
-                    stamp,
-                )
+                Row(file and os.fsdecode(file), _report(**json.loads(report)), stamp)
                 for file, report, stamp in self._db.execute(query)
             ]
 

@@ -1,93 +1,133 @@
-"""Bring models and states of format 1, as release 0.1.0 wrote them, to the present format."""
+"""Bring the models and states of earlier releases to the present format."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
+import keras
 import numpy as np
 import pandas as pd
 
+from bearing_tf.metadata import metadata_of
 from bearing_tf.rul.monitor.alarm import MEMORY, Cusum
+from bearing_tf.rul.monitor.baseline import KEPT, STRONGER_DB, Baseline, Condition
 from bearing_tf.rul.monitor.channel import IMPULSIVE, Channel
-from bearing_tf.rul.monitor.remaining import RemainingLife
+from bearing_tf.rul.monitor.model import KIND
+from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
 from bearing_tf.rul.monitor.signature import (
     DECIBELS,
     IMPULSIVENESS,
     LEVEL,
     REGULARITY,
     WIDE_BANDS,
-    loudness_db,
+    encode,
+    rms_db,
 )
-from bearing_tf.rul.monitor.ways import Way, Ways
 
 _NETWORK_ERROR = 0.35  # that format 1 assumes of its second network's relative RUL
 _THREE_IN_A_ROW = (0.0, 17.5, 7.0)  # the test nearest to format 1's alarm
 
 
-def upgrade_facts(facts: dict[str, Any]) -> dict[str, Any]:
-    """Give a model's facts a `test` and a `remaining`.
+@dataclass(frozen=True)
+class _WithNetwork(RemainingLife):
+    """Also reads the relative RUL that the second network of a format 1 model gives."""
+
+    model: keras.Model
+
+    def observe(self, decline: Decline, contrasts: np.ndarray) -> None:
+        decline.add(contrasts)
+        mean = encode(contrasts.mean(axis=0, keepdims=True))[..., : self.model.input_shape[-1]]
+        decline.rises["network"] = float(self.model.predict_on_batch(mean)[0, 1])
+
+
+def parts_of(model: keras.Model) -> tuple[dict[str, Any], RemainingLife]:
+    """A model's metadata, with its `test`, and its estimator of the remaining life.
 
     Format 1 holds a log-normal prior on a decline's length, and a second network that gives the
     relative RUL. Declines drawn from both are fitted as real ones would be, with that network's
     answer as the feature `network`.
     """
-    if "remaining" in facts:
-        return facts
-    prior, rng, count = facts["duration"], np.random.default_rng(0), 4000
+    metadata = metadata_of(model, KIND)
+    if "remaining" in metadata:
+        return metadata, RemainingLife(**metadata["remaining"])
+    prior, rng, count = metadata["duration"], np.random.default_rng(0), 4000
     rise = rng.uniform(0, 4, count)
     steps = rng.lognormal(prior["intercept"] + prior["slope"] * rise, prior["spread"])
-    steps = np.maximum(steps / facts["interval_s"], 2)
+    steps = np.maximum(steps / metadata["interval_s"], 2)
     age = rng.uniform(1, steps)
-    heard = rng.normal(1 - age / steps, _NETWORK_ERROR)
-    features = {"peak rise": rise, "log age": np.log(age), "network": heard}
+    answers = rng.normal(1 - age / steps, _NETWORK_ERROR)
+    features = {"peak rise": rise, "log age": np.log(age), "network": answers}
     remaining = RemainingLife.fit(pd.DataFrame(features), steps - age, np.arange(count))
-    return facts | {"test": _THREE_IN_A_ROW, "remaining": asdict(remaining)}
+    return metadata | {"test": _THREE_IN_A_ROW}, _WithNetwork(**asdict(remaining), model=model)
 
 
 def upgrade_state(state: dict[str, Any], test: tuple[float, float, float]) -> dict[str, Any]:
+    """A saved state of any format, in the present one."""
+    if state["format_version"] == 1:
+        return _from_format_1(state, test)
+    if state["format_version"] == 2:
+        return state | {"channels": [asdict(_from_format_2(each)) for each in state["channels"]]}
+    return state
+
+
+def _channel(alarm: Cusum, conditions: list[Condition], learning: int, trusted: bool) -> Channel:
+    """The first condition sets the baseline's level, since a stronger one may have been a fault."""
+    first_db = rms_db(conditions[0].first) if conditions else 0
+    kept = [each for each in conditions if learning or rms_db(each.first) < first_db + STRONGER_DB]
+    levels_db = sorted(rms_db(each.first) for each in kept for _ in range(min(each.count, KEPT)))
+    return Channel(
+        alarm, Baseline({"rms": levels_db[-KEPT:]}, levels_db[:KEPT], kept), learning, trusted
+    )
+
+
+def _from_format_2(old: dict[str, Any]) -> Channel:
+    ways = [way for way in old["ways"]["ways"] if way["known"] or old["learning"]]
+    conditions = [Condition(way["best"], way["recent"], way["count"]) for way in ways]
+    return _channel(Cusum(*old["alarm"].values()), conditions, old["learning"], old["vouched"])
+
+
+def _from_format_1(state: dict[str, Any], test: tuple[float, float, float]) -> dict[str, Any]:
     """Format 1 has one memory for the mean of all channels. It is kept as one channel.
 
     The next snapshot starts each channel from that memory; see `split_pooled`.
     """
     old, progress = state["tracker"], state["progress"]
-    channel = Channel(Cusum(*test), Cusum(*test), vouched=old["vouched"], heard=old["heard"])
-    history = np.array(old["history"], np.float32)
     if old["reference"] is None:
-        channel.learning = max(1, old["learning"] - old["heard"])
-        if len(history):
-            usual = _with_rhythm(np.median(history, axis=0))
-            channel.ways = Ways([Way(usual, usual, len(history))])
+        learning, history = max(1, old["learning"] - old["heard"]), old["history"]
+        usual = [_with_periodicity(np.median(history, axis=0))] if history else []
+        conditions = [Condition(each, each, len(history)) for each in usual]
     else:
-        recent = _with_rhythm(np.array(old["reference"], np.float32))
-        best = recent.copy()
-        best[:, LEVEL] -= (loudness_db(recent) - old["healthy_db"]) / DECIBELS
+        recent = _with_periodicity(np.array(old["reference"]))
+        first = recent.copy()
+        first[:, LEVEL] -= (rms_db(recent) - old["healthy_db"]) / DECIBELS
         if not old["impacts"]:  # any that it has now came with wear
-            best[:, IMPULSIVENESS] = best[:, IMPULSIVENESS].clip(max=0.9 * IMPULSIVE)
-        channel.learning, channel.ways = 0, Ways([Way(recent, best, max(old["heard"], 21), True)])
-    channel.alarm.raised = old["alarm"]
-    channel.alarm.total = channel.alarm.strongest * (MEMORY if old["alarm"] else sum(old["faulty"]))
+            first[:, IMPULSIVENESS] = first[:, IMPULSIVENESS].clip(max=0.9 * IMPULSIVE)
+        learning, conditions = 0, [Condition(first, recent, old["heard"])]
+    alarm = Cusum(*test, test[2] * (MEMORY if old["alarm"] else sum(old["faulty"])), old["alarm"])
+    channel = _channel(alarm, conditions, learning, old["vouched"])
     kept = {name: progress[name] for name in ("count", "time_s", "shape", "age_s", "elapsed_s")}
     steps_s = [progress["step_s"]] if progress["step_s"] else []
     progress = kept | {"steps_s": steps_s, "pooled": True}
     return state | {"progress": progress, "decline": {}, "channels": [asdict(channel)]}
 
 
-def _with_rhythm(signature: np.ndarray) -> np.ndarray:
-    """Format 1 has no rhythm. In a healthy machine it is close to the regularity."""
+def _with_periodicity(signature: np.ndarray) -> np.ndarray:
+    """Format 1 has no periodicity. In a healthy machine it is close to the regularity."""
     wide = signature[:, REGULARITY].reshape(WIDE_BANDS, -1).mean(axis=1)
     return np.column_stack([signature, np.repeat(wide, len(signature) // WIDE_BANDS)])
 
 
 def split_pooled(pooled: Channel, signatures: list[np.ndarray]) -> list[Channel]:
     """A memory for each channel, shifted by how far its level lies from the mean of all."""
-    channels, mean = [], np.mean(signatures, axis=0)
-    # Format 1 heard integer WAV files as counts of 16 or 32 bits, and not as shares of full scale.
-    quieter = np.mean([(way.recent - mean)[:, LEVEL].mean() for way in pooled.ways.ways] or [0])
-    scale = min(np.log(4) * np.array([0, 15, 31]), key=lambda each: abs(each - quieter))
+    channels, mean, old = [], np.mean(signatures, axis=0), pooled.baseline.conditions
+    # Format 1 read integer WAV files as counts of 16 or 32 bits, and not as shares of full scale.
+    weaker = np.mean([(each.recent - mean)[:, LEVEL].mean() for each in old] or [0])
+    scale = min(np.log(4) * np.array([0, 15, 31]), key=lambda each: abs(each - weaker))
     for signature in signatures:
         shift = np.zeros_like(signature)
         shift[:, LEVEL] = (signature - mean)[:, LEVEL] - scale
-        channel = Channel.from_dict(asdict(pooled))
-        for way in channel.ways.ways:
-            way.recent, way.best = way.recent + shift, way.best + shift
-        channels.append(channel)
+        conditions = [
+            Condition(each.first + shift, each.recent + shift, each.count) for each in old
+        ]
+        alarm = Cusum(**asdict(pooled.alarm))
+        channels.append(_channel(alarm, conditions, pooled.learning, pooled.trusted))
     return channels

@@ -24,8 +24,8 @@ from bearing_tf.storage import PathLike
 
 KIND = "monitor"
 SHIPPED = Path(__file__).with_name("pronostia.keras")
-SLACKS = (2.0, 2.5, 3.0, 3.5)
-LIMITS = (4.0, 5.0, 6.0)
+ALLOWANCES = (2.0, 2.5, 3.0, 3.5)
+THRESHOLDS = (4.0, 5.0, 6.0)
 _STEPS, _BATCH, _FOLDS = 900, 128, 3
 
 
@@ -37,7 +37,7 @@ class Detector:
     """
 
     def __init__(self, *networks: keras.Model) -> None:
-        self.quantities = networks[0].input_shape[-1]  # format 1 does not hear the rhythm
+        self.quantities = networks[0].input_shape[-1]  # format 1 has no periodicity
         stacks = [
             [_as_matrix(layer) for layer in each.layers if layer.weights] for each in networks
         ]
@@ -159,7 +159,7 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
         "interval_s": interval_s,
         "longest_life_s": float(max(run.end_s - run.times_s[0] for run in runs)),
         "longest_decline_s": float(max(life.run.end_s - life.onset_s for life in lives)),
-        "test": choose_test(evidence, SLACKS, LIMITS),
+        "test": choose_test(evidence, ALLOWANCES, THRESHOLDS),
         "remaining": asdict(_fit_remaining(lives, interval_s)),
         "runs": [Path(run.name).name for run in runs],
     }

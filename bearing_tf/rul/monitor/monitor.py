@@ -2,6 +2,8 @@
 
 import json
 import statistics
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,21 +11,21 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 
-from bearing_tf.metadata import metadata_of
+from bearing_tf.rul.monitor import migration
 from bearing_tf.rul.monitor.alarm import Cusum
-from bearing_tf.rul.monitor.channel import LEARNING, STATES, Channel, Verdict
-from bearing_tf.rul.monitor.migration import split_pooled, upgrade_facts, upgrade_state
-from bearing_tf.rul.monitor.model import KIND, Detector, load_monitor_model
-from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
-from bearing_tf.rul.monitor.signature import encode
-from bearing_tf.rul.monitor.trust import Measured, as_snapshot, measure
-from bearing_tf.rul.monitor.ways import SETTLED
+from bearing_tf.rul.monitor.baseline import LEAST_PERIOD
+from bearing_tf.rul.monitor.channel import LEARNING, STATES, Channel, ChannelReport, Verdict
+from bearing_tf.rul.monitor.model import Detector, load_monitor_model
+from bearing_tf.rul.monitor.quality import Measured, as_snapshot, measure
+from bearing_tf.rul.monitor.remaining import Decline
+from bearing_tf.signals import FaultOrders
 from bearing_tf.signals.data import LENGTH_TOLERANCE, MIN_SAMPLES
 from bearing_tf.storage import PathLike, atomic_path
 
-STATE_FORMAT = 2
+STATE_FORMAT = 3
 GAP = 3  # times the longest recent step between snapshots
 OUTLIVED = 3  # times the longest life or decline in training
+NOT_ESTIMATED = "the remaining life is not estimated"
 _RECENT_STEPS = 20
 
 
@@ -35,10 +37,13 @@ class Report(NamedTuple):
         time_s: When it was taken.
         state: `learning`, `healthy`, `watch`, `degrading` or `no-data`.
         evidence: Why, in plain words.
-        level_db: The health indicator: RMS against the healthy level.
+        level_db: The rise of the RMS over the baseline, on the channel with the worst state.
         relative_rul: 1 until the onset, 0 at failure.
         rul_s: Remaining seconds. While an alarm stands, neither it nor `relative_rul` rises.
         rul_low_s, rul_high_s: A 90% interval for them.
+        fault: Under an alarm, the part that all the evidence so far points to: `inner`, `outer` or
+            `ball`. It needs a speed and a geometry.
+        channels: Each channel's own state and figures; none if the snapshot could not be read.
 
     Example:
         >>> from bearing_tf.datasets import make_run
@@ -57,11 +62,13 @@ class Report(NamedTuple):
     rul_s: float | None = None
     rul_low_s: float | None = None
     rul_high_s: float | None = None
+    fault: str | None = None
+    channels: tuple[ChannelReport, ...] = ()
 
 
 @dataclass
 class _Progress:
-    """Counts and clocks. Ages leave out stops and gaps, when the machine was not heard."""
+    """Counts and clocks. Ages leave out stops and gaps, when the machine was not measured."""
 
     count: int = 0
     time_s: float | None = None
@@ -69,6 +76,7 @@ class _Progress:
     shape: list[int] | None = None
     age_s: float = 0.0
     elapsed_s: float = 0.0  # since the suspected onset
+    explained: str | None = None  # the reason that was last given for making no estimate
     pooled: bool = False  # whether one memory of format 1 still stands for all channels
 
 
@@ -83,6 +91,9 @@ class Monitor:
             remaining seconds.
         healthy: The first and last snapshot of a period that you know to be healthy. By default
             the first 20, and the monitor says so if it doubts them.
+        accepted: Further such periods, such as one at a higher load. They widen the baseline.
+        shaft_rpm, orders: With both, snapshots of ten revolutions or more are diagnosed, and each
+            fault's harmonics are compared with their baseline.
         model: A monitor model or the path of one. By default the shipped one.
 
     Example:
@@ -100,20 +111,28 @@ class Monitor:
         interval_s: float | None = None,
         *,
         healthy: tuple[int, int] | None = None,
+        accepted: Sequence[tuple[int, int]] = (),
+        shaft_rpm: float | None = None,
+        orders: FaultOrders | None = None,
         model: keras.Model | PathLike | None = None,
     ) -> None:
         if not (sample_rate_hz > 0 and (interval_s is None or interval_s > 0)):
             raise ValueError(
                 f"The sample rate and interval must be positive: {sample_rate_hz}, {interval_s}."
             )
-        if healthy and not 0 <= healthy[0] <= healthy[1] - 4:
-            raise ValueError(f"The healthy period needs at least 5 snapshots, but is {healthy}.")
+        for period in filter(None, [healthy, *accepted]):
+            check_period(period)
+        if bool(shaft_rpm) != bool(orders):
+            raise ValueError(
+                "To name a fault, give both the shaft's speed and the bearing's geometry."
+            )
+        self.accepted = [(first, last) for first, last in accepted]
+        self.shaft_rpm, self.orders = shaft_rpm, orders and FaultOrders(*orders)
         self.sample_rate_hz, self.interval_s, self.healthy = sample_rate_hz, interval_s, healthy
         self.model = model if isinstance(model, keras.Model) else load_monitor_model(model)
         self._own_model = model is not None
-        self._facts = upgrade_facts(metadata_of(self.model, KIND))
+        self._metadata, self._remaining = migration.parts_of(self.model)
         self._detector = Detector.of(self.model)
-        self._remaining = RemainingLife(**self._facts["remaining"])
         self._progress, self._decline = _Progress(), Decline()
         self._channels: list[Channel] = []
 
@@ -129,8 +148,13 @@ class Monitor:
 
     @property
     def samples(self) -> int | None:
-        """The length of this machine's snapshots, once one has been heard."""
+        """The length of this machine's snapshots, once one has been seen."""
         return self._progress.shape[0] if self._progress.shape else None
+
+    @property
+    def cusum(self) -> Cusum:
+        """A new test with the model's `allowance`, `threshold` and `strongest` step."""
+        return Cusum(*self._metadata["test"])
 
     def reset(self) -> None:
         """Forget the bearing, as after a repair, and learn again. Snapshot numbers run on."""
@@ -143,33 +167,55 @@ class Monitor:
         self._advance(time_s)
         return self._report("no-data", why)
 
+    def measure(self, snapshots: Sequence[np.ndarray]) -> list[Measured]:
+        """The first half of `update`, which changes nothing and is faster for several at once."""
+        shaped = list(map(as_snapshot, snapshots))
+        return measure(shaped, self.sample_rate_hz, self.shaft_rpm, self.orders) if shaped else []
+
     def update(self, snapshot: np.ndarray, time_s: float | None = None) -> Report:
         """Report on one snapshot, `(samples,)` or `(samples, channels)`, in any unit."""
-        return self.report_on(measure([as_snapshot(snapshot)], self.sample_rate_hz)[0], time_s)
+        return self.report_on(self.measure([snapshot])[0], time_s)
+
+    def accept(self, snapshots: Sequence[np.ndarray]) -> None:
+        """Add snapshots to the baseline. Give five or more of a condition that you know is healthy."""
+        for measured in self.measure(snapshots):
+            if why := self._misfit(measured):
+                raise ValueError(f"A snapshot cannot be accepted, because {why}.")
+            self._accept(measured)
 
     def report_on(self, measured: Measured, time_s: float | None = None) -> Report:
-        """As `update`, for a snapshot that has been through `measure`."""
-        step_s, gap = self._advance(time_s)
+        """The second half of `update`."""
+        number, (step_s, gap) = self.count, self._advance(time_s)
         if why := self._misfit(measured):
             return self._report("no-data", why)
-        if self.healthy and self.count <= self.healthy[0]:
+        first, last = self.healthy or (0, -1)
+        if number < first:
             return self._report("learning", "waiting for the period that you named healthy")
-        verdicts = []
-        for channel, reading in zip(self._channels, measured.readings, strict=True):
-            if self.healthy and channel.learning:  # some of the period may have been lost
-                left = self.healthy[1] - self.count + 2
-                channel.learning = max(left, 5 - sum(way.count for way in channel.ways.ways), 1)
-            verdicts.append(channel.update(reading, self._detector))
-        worst = max(range(len(verdicts)), key=lambda at: _badness(verdicts[at]))
-        state, evidence, level_db, *_ = verdicts[worst]
+        if any(start <= number <= end for start, end in self.accepted):
+            self._accept(measured)
+        verdicts = [
+            channel.update(reading, self._detector, number, number <= last)
+            for channel, reading in zip(self._channels, measured.readings, strict=True)
+        ]
+        channels = tuple(each.report for each in verdicts)
+        worst = max(range(len(channels)), key=lambda at: _badness(channels[at]))
+        state, evidence = channels[worst].state, verdicts[worst].evidence
         if len(verdicts) > 1 and state not in ("healthy", "learning"):
             evidence = f"channel {worst}: {evidence}"
         if gap:
             state, evidence = "watch" if state == "healthy" else state, f"{gap}; {evidence}"
+        # All channels under alarm vote, so that the name does not flip between two of them.
+        votes = sum((Counter(each.votes) for each in self._channels if each.fault), Counter())
+        fault = votes.most_common(1)[0][0] if votes and state == "degrading" else None
         self._follow_decline(verdicts, step_s)
-        if state in ("learning", "no-data"):
-            return self._report(state, evidence)
-        return self._report(state, *self._life_left(state, evidence, level_db))
+        life = (evidence,) if state in ("learning", "no-data") else self._life_left(state, evidence)
+        report = self._report(state, life[0], channels[worst].level_db, *life[1:])
+        return report._replace(fault=fault, channels=channels)
+
+    def _accept(self, measured: Measured) -> None:
+        for channel, reading in zip(self._channels, measured.readings, strict=True):
+            channel.baseline.accept(reading)
+            channel.trusted = True
 
     def _advance(self, time_s: float | None) -> tuple[float, str]:
         """Move the clock on. Returns the step that the bearing aged by, and any gap in words."""
@@ -204,86 +250,86 @@ class Monitor:
             progress.pooled = False
             progress.shape, self._channels = [samples, count], []  # learn again in this shape
         if not self._channels:
-            test, vouched = self._facts["test"], bool(self.healthy)
+            needed, named = LEAST_PERIOD if self.healthy else LEARNING, bool(self.healthy)
             self._channels = [
-                Channel(Cusum(*test), Cusum(*test), learning=LEARNING, vouched=vouched)
-                for _ in range(count)
+                Channel(self.cusum, learning=needed, trusted=named) for _ in range(count)
             ]
         if progress.pooled:
             if flaws := [each.flaw for each in measured.readings if each.flaw]:
                 return f"the signal {flaws[0]}"
             signatures = [each.signature for each in measured.readings]
-            self._channels = split_pooled(self._channels[0], signatures)
+            self._channels = migration.split_pooled(self._channels[0], signatures)
             progress.pooled = False
         return None
 
     def _follow_decline(self, verdicts: list[Verdict], step_s: float) -> None:
-        """A decline lasts for as long as any channel has evidence of damage.
-
-        An unfamiliar sound that leads straight into it adds up to `SETTLED` steps to its age.
-        """
+        """A decline lasts for as long as any channel has evidence of damage."""
         progress = self._progress
-        if all(each.state == "no-data" and each.contrast is None for each in verdicts):
+        if all(each.report.state == "no-data" and each.contrast is None for each in verdicts):
             return
         progress.age_s += step_s
         progress.elapsed_s += step_s
         if contrasts := [each.contrast for each in verdicts if each.contrast is not None]:
-            self._decline.add(np.array(contrasts))
-            if "network" in self._remaining.weights:  # a model of format 1
-                mean = encode(np.mean(contrasts, axis=0, keepdims=True))
-                answers = self.model.predict_on_batch(mean[..., : self._detector.quantities])
-                self._decline.rises["network"] = float(answers[0, 1])
+            self._remaining.observe(self._decline, np.array(contrasts))
         elif not any(channel.alarm.total for channel in self._channels):
-            leads_in = not self._decline.count and any(each.unfamiliar for each in verdicts)
-            progress.elapsed_s = min(progress.elapsed_s, SETTLED * step_s) if leads_in else 0.0
-            self._decline = Decline()
+            progress.elapsed_s, self._decline = 0.0, Decline()
 
-    def _life_left(self, state: str, evidence: str, level_db: float | None) -> tuple:
-        """The rest of a report, from its evidence on."""
-        progress = self._progress
-        step_s = self.interval_s or (progress.steps_s and statistics.median(progress.steps_s))
-        why = self._no_grounds(step_s or None)
-        if state != "degrading" and self._decline.count < 2:
-            return evidence, level_db, None if why and state == "watch" else 1.0
-        if why or not step_s:
-            return f"{evidence}; no remaining life, since {why}", level_db
-        unit_s = self._facts["interval_s"]
-        age = max(progress.elapsed_s, step_s) / unit_s
-        alarm = state == "degrading"
+    def _life_left(self, state: str, evidence: str) -> tuple:
+        """A report's evidence, and its figures from `relative_rul` on."""
+        progress, why, alarm = self._progress, self.why_not_estimated, state == "degrading"
+        if not alarm and self._decline.count < 2:
+            return evidence, None if why and state == "watch" else 1.0
+        if why:
+            if alarm and why != progress.explained:
+                progress.explained = why
+                evidence += f"; {NOT_ESTIMATED}, because {why}"
+            return (evidence,)
+        unit_s = self._metadata["interval_s"]
+        age = max(progress.elapsed_s, self.step_s or 0) / unit_s
         estimate = self._remaining.estimate(self._decline, age, unit_s, binding=alarm)
         if not alarm:
-            return evidence, level_db, estimate.relative_rul
-        return evidence + ("" if estimate.rul_s else "; failure is overdue"), level_db, *estimate
+            return evidence, estimate.relative_rul
+        return evidence + ("" if estimate.rul_s else "; failure is overdue"), *estimate
 
-    def _no_grounds(self, step_s: float | None) -> str | None:
+    @property
+    def step_s(self) -> float | None:
+        """The usual time between snapshots, if that is known."""
+        steps_s = self._progress.steps_s
+        return self.interval_s or (statistics.median(steps_s) if steps_s else None)
+
+    @property
+    def why_not_estimated(self) -> str | None:
         """Why the training runs say nothing about this machine's remaining life, if that is so."""
-        facts, progress = self._facts, self._progress
+        metadata, progress, step_s = self._metadata, self._progress, self.step_s
         if step_s is None:
             return "the time between snapshots is not known"
         ours = (self.sample_rate_hz, self.samples or 0, step_s)
-        theirs = (facts["sample_rate_hz"], facts["samples"], facts["interval_s"])
+        theirs = (metadata["sample_rate_hz"], metadata["samples"], metadata["interval_s"])
         tolerances = (0.02, LENGTH_TOLERANCE, 0.5)
         if any(abs(a / b - 1) > most for a, b, most in zip(ours, theirs, tolerances, strict=True)):
             return (
-                "the model knows another kind of rig ({:g} Hz, {} samples, every {:g} s); "
+                "the model was trained on a different machine ({:g} Hz, {} samples, every {:g} s); "
                 "train one on your own runs to failure"
             ).format(*theirs)
-        if progress.age_s > OUTLIVED * facts["longest_life_s"]:
+        if progress.age_s > OUTLIVED * metadata["longest_life_s"]:
             return "this bearing has far outlived every one that the model learned from"
-        if progress.elapsed_s > OUTLIVED * facts["longest_decline_s"]:
+        if progress.elapsed_s > OUTLIVED * metadata["longest_decline_s"]:
             return "this decline has far outlasted every one that the model learned from"
         return None
 
-    def _report(self, state: str, evidence: str, *numbers: float | None) -> Report:
+    def notice(self, why: str) -> Report:
+        """A `no-data` report on no snapshot. It changes nothing, and carries the next number."""
+        return self._report("no-data", why)._replace(snapshot=self.count)
+
+    def _report(self, state: str, evidence: str, *numbers: Any) -> Report:
         if state == "no-data" and any(each.alarm.raised for each in self._channels):
             evidence += "; the alarm still stands"
         return Report(self.count - 1, self._progress.time_s, state, evidence, *numbers)
 
     def dumps(self) -> str:
         """The monitor's whole memory as JSON. The model is not part of it."""
-        settings = {
-            name: getattr(self, name) for name in ("sample_rate_hz", "interval_s", "healthy")
-        }
+        names = "sample_rate_hz", "interval_s", "healthy", "accepted", "shaft_rpm", "orders"
+        settings = {name: getattr(self, name) for name in names}
         parts = {"progress": asdict(self._progress), "channels": list(map(asdict, self._channels))}
         state = {"format_version": STATE_FORMAT, "settings": settings, **parts}
         state |= {"decline": asdict(self._decline), "own_model": self._own_model}
@@ -302,8 +348,7 @@ class Monitor:
             if state["own_model"] and model is None:
                 raise ValueError("This state was saved with a model of your own; give it again.")
             monitor = cls(**state["settings"], model=model)
-            if state["format_version"] == 1:
-                state = upgrade_state(state, monitor._facts["test"])
+            state = migration.upgrade_state(state, monitor._metadata["test"])
             monitor._progress = _Progress(**state["progress"])
             monitor._decline = Decline(**state["decline"])
             monitor._channels = list(map(Channel.from_dict, state["channels"]))
@@ -322,5 +367,12 @@ class Monitor:
         return cls.loads(Path(path).expanduser().read_text(), model=model)
 
 
-def _badness(verdict: Verdict) -> tuple[int, float]:
-    return STATES.index(verdict.state), verdict.level_db or 0.0
+def check_period(period: tuple[int, int]) -> None:
+    if not 0 <= period[0] <= period[1] - LEAST_PERIOD + 1:
+        raise ValueError(
+            f"A healthy period needs at least {LEAST_PERIOD} snapshots, but is {period}."
+        )
+
+
+def _badness(channel: ChannelReport) -> tuple[int, float]:
+    return STATES.index(channel.state), channel.level_db or 0.0

@@ -33,7 +33,7 @@ class Decline:
         rises: In log power. The bands' lower and upper quartile are means over the decline; the
             peak is the most that `steady` has been.
         latest: The bands' mean rise in the last one.
-        steady: That, smoothed over the last tenth of the decline and with lone knocks left out.
+        steady: That, smoothed over the last tenth of the decline and with isolated impacts left out.
         left: The steps left in the last binding estimate.
     """
 
@@ -44,7 +44,7 @@ class Decline:
     left: float | None = None
 
     def add(self, contrast: np.ndarray) -> None:
-        """Hear one snapshot's contrasts, `(channels, *SHAPE)`."""
+        """Add one snapshot's contrasts, `(channels, *SHAPE)`."""
         level = np.sort(contrast[..., LEVEL]).mean(axis=0).tolist()
         mean = sum(level) / len(level)
         self.count += 1
@@ -90,22 +90,20 @@ class RemainingLife:
         The penalty is the one with the least error on left-out lives, and the spread is that error.
         The margin is the largest that raises their error in relative RUL by `TOLERANCE` at most.
         """
+        from sklearn.linear_model import Ridge
+        from sklearn.model_selection import GroupKFold
+
         mean, scale = features.mean(), features.std() + 1e-9
-        rows = np.column_stack([np.ones(len(life)), (features - mean) / scale])
-        shares, target = 1 / np.bincount(life)[life], np.log1p(remaining)
+        rows, target = ((features - mean) / scale).to_numpy(), np.log1p(remaining)
+        shares = 1 / np.bincount(life)[life]
 
-        def solve(kept: np.ndarray, ridge: float) -> np.ndarray:
-            weighted = rows[kept].T * shares[kept] / shares[kept].sum()
-            penalty = ridge * np.diag([0.0] + [1.0] * len(mean))
-            return np.linalg.solve(weighted @ rows[kept] + penalty, weighted @ target[kept])
+        def fitted(kept: np.ndarray, ridge: float) -> Ridge:
+            return Ridge(ridge).fit(rows[kept], target[kept], shares[kept] / shares[kept].sum())
 
-        def left_out_errors(ridge: float) -> np.ndarray:
-            errors, fold = np.empty(len(life)), life % 20
-            for each in np.unique(fold):
-                errors[fold == each] = (target - rows @ solve(fold != each, ridge))[fold == each]
-            return errors
-
-        tried = {ridge: left_out_errors(ridge) for ridge in RIDGES}
+        tried = {ridge: np.empty(len(life)) for ridge in RIDGES}
+        for kept, held_out in GroupKFold(min(20, life.max() + 1)).split(rows, groups=life):
+            for ridge, errors in tried.items():
+                errors[held_out] = target[held_out] - fitted(kept, ridge).predict(rows[held_out])
         ridge = min(tried, key=lambda each: shares @ tried[each] ** 2)
         spread = max(np.average(tried[ridge] ** 2, weights=shares) ** 0.5, _LEAST_SPREAD)
         age = np.exp(features["log age"].to_numpy())
@@ -114,11 +112,19 @@ class RemainingLife:
         costs = (left / (left + age) - remaining / (remaining + age)) ** 2 @ shares
         margin = float(MARGINS[costs <= TOLERANCE * costs.min()].max())
 
-        intercept, *weights = solve(life >= 0, ridge)
-        slopes, ranges = weights / scale, features.agg(["min", "max"]).to_dict("list")
+        final = fitted(life >= 0, ridge)
+        intercept, slopes, ranges = (
+            final.intercept_,
+            final.coef_ / scale,
+            features.agg(["min", "max"]).to_dict("list"),
+        )
         return cls(
             float(intercept - slopes @ mean), slopes.to_dict(), float(spread), ranges, margin
         )
+
+    def observe(self, decline: Decline, contrasts: np.ndarray) -> None:
+        """Add one snapshot's contrasts to what this model reads."""
+        decline.add(contrasts)
 
     def estimate(self, decline: Decline, age: float, step_s: float, *, binding: bool) -> Estimate:
         """What is left at this age in steps. No later estimate exceeds a `binding` one.

@@ -9,10 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from bearing_tf.signals import band_levels
 from bearing_tf.signals.spectra import TINY
 
-LEVEL, IMPULSIVENESS, REGULARITY, RHYTHM = range(4)
+LEVEL, IMPULSIVENESS, REGULARITY, PERIODICITY = range(4)
 BANDS = 32
 SHAPE = (BANDS, 4)  # of one channel's signature
-WIDE_BANDS = 4  # in which the rhythm is measured
+WIDE_BANDS = 4  # in which the periodicity is measured
 DECIBELS = 10 / math.log(10)  # in one unit of log power
 _SCALES = np.array([1, 2, 4, 4], np.float32)
 _FRAME = 32  # samples; shorter than the time between two impacts
@@ -26,8 +26,8 @@ def signatures(snapshots: np.ndarray) -> np.ndarray:
     - its log power;
     - its impulsiveness: log of the mean power of short frames, less the mean of their logs;
     - its regularity: the highest autocorrelation of those frames' amplitudes;
-    - its rhythm: the same over a wider band, for beats that come at least four times in the
-      snapshot. A defect on a race has it. A knock once a turn, in a short snapshot, has not.
+    - its periodicity: the same over a wider band, for impacts that come at least four times in the
+      snapshot. A defect on a race has it. An impact once a revolution, in a short snapshot, has not.
 
     A gain, or any other linear change between bearing and file, moves only the first.
     """
@@ -45,19 +45,19 @@ def _signatures(snapshots: np.ndarray) -> np.ndarray:
     impulsiveness = np.log(power.mean(axis=-1))
 
     count = amplitude.shape[-1]
-    regularity = _echoes(amplitude, count // 2)[..., 4:].max(axis=-1)
+    regularity = _autocorrelation(amplitude, count // 2)[..., 4:].max(axis=-1)
     wide = power.reshape(*power.shape[:2], WIDE_BANDS, -1, count).mean(axis=3)
-    echoes = _echoes(np.sqrt(wide), count // 4)
-    # An echo counts only above the dip before it, so that one impact's ringing is no rhythm.
-    rhythm = (echoes - np.minimum.accumulate(echoes, axis=-1).clip(0))[..., 3:].max(axis=-1)
+    echoes = _autocorrelation(np.sqrt(wide), count // 4)
+    # A peak counts only above the dip before it, so that one impact's ringing is no periodicity.
+    periodicity = (echoes - np.minimum.accumulate(echoes, axis=-1).clip(0))[..., 3:].max(axis=-1)
 
     level = band_levels(snapshots, BANDS).swapaxes(1, 2)
-    parts = (level, impulsiveness, regularity, rhythm)
+    parts = (level, impulsiveness, regularity, periodicity)
     by_band = [np.repeat(part, BANDS // part.shape[2], axis=2) for part in parts]
     return np.stack(by_band, axis=-1, dtype=np.float32)
 
 
-def _echoes(envelopes: np.ndarray, lags: int) -> np.ndarray:
+def _autocorrelation(envelopes: np.ndarray, lags: int) -> np.ndarray:
     """The autocorrelation along the last axis, from lag 0."""
     swing = envelopes - envelopes.mean(axis=-1, keepdims=True)
     padded = scipy.fft.next_fast_len(swing.shape[-1] + lags, real=True)
@@ -70,6 +70,6 @@ def encode(contrasts: np.ndarray) -> np.ndarray:
     return np.arcsinh(contrasts * _SCALES, dtype=np.float32)
 
 
-def loudness_db(signature: np.ndarray) -> float:
+def rms_db(signature: np.ndarray) -> float:
     """The RMS of a signature's snapshot, in decibels."""
     return DECIBELS * math.log(np.exp(signature[:, LEVEL], dtype=float).sum())
