@@ -304,7 +304,7 @@ def test_the_summary_and_the_report_keep_the_channels_apart(command, tmp_path):
         frame.to_csv(tmp_path / f"<b>/{when:%Y-%m-%d_%H%M}.csv", index=False)
     out = command("monitor", tmp_path / "<b>", *OPTIONS[:4], "--report", tmp_path / "r.html")[1]
     assert re.search(r"healthy +2026-03-01 20:00 .* g RMS, \+[23]\.\d dB +\+2\.\d dB a day", out)
-    assert re.search(r"pump.* degrading +2026-03-03 0[34]:00 .* m/s. RMS", out)
+    assert re.search(r"pump.* degrading +2026-03-03 0[34]:00 .* m/s\S+ RMS", out)
     assert out.count("remaining life is not estimated, because the model was trained") == 1
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "1 of 2 channel(s) under alarm" in page
