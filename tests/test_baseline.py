@@ -109,12 +109,14 @@ def test_units_are_converted():
         ),
         (made(signal=np.random.default_rng(0).normal(0, 0.01, 36_000)), "too poor"),
         (made(unit="mm/s"), "too poor"),
+        (made(unit="mg"), "only one of the two states its unit"),
     ],
 )
 def test_a_baseline_that_does_not_compare_is_not_used(baseline, cause):
     found = diagnose(made(), baseline=baseline)
     assert (found.floor_rise_db, found.status) == (None, "normal")
     assert cause in found.reason
+    assert "not compared" in found.summary
 
 
 def test_a_poor_signal_is_never_normal_by_being_unchanged():
@@ -206,3 +208,43 @@ def test_the_option_compares_channel_with_channel_and_a_dead_one_loses_no_other(
     ]
     assert rows[0]["measured_rpm"] == pytest.approx(1750, abs=3)
     assert (status, "column Z that is flat" in err) == (1, True)
+
+
+def test_with_no_geometry_a_fault_stays_an_alert_against_itself():
+    first, second = (made("inner", seed, orders=None) for seed in (1, 2))
+    assert [diagnose(first).status, diagnose(second, baseline=first).status] == ["alert"] * 2
+
+
+def test_a_clear_fall_from_a_sound_baseline_is_not_healthy():
+    found = diagnose(made(gain_db=-30), baseline=BASELINE)
+    assert (found.verdict, found.status, "down 30 dB" in found.summary) == ("unsure", "check", True)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ['1.csv,"FE,DE",,', '2.csv,"DE,FE",1.csv,'],
+        ["1.csv,DE,,", "2.csv,FE,1.csv,"],
+        ['1.csv,"FE,DE",,2026-01-01', '2.csv,"DE,FE",,2026-02-01'],
+    ],
+)
+def test_channels_are_paired_by_name(command, tmp_path, rows):
+    for number in (1, 2):
+        table = {"DE": made(seed=number).signal, "FE": made(seed=number + 2, gain_db=16).signal}
+        pd.DataFrame(table).to_csv(tmp_path / f"{number}.csv", index=False)
+    lines = ["machine,file,columns,baseline,date", *(f"Pump,{row}" for row in rows)]
+    (tmp_path / "m.csv").write_text("\n".join(lines))
+    last = json.loads(command("diagnose", "--manifest", tmp_path / "m.csv", *OPTIONS)[1])[-1]
+    assert (last["channel"], last["floor_rise_db"]) == ("FE", pytest.approx(0, abs=0.5))
+
+
+def test_a_row_with_no_date_among_dated_ones_is_named(surveyed):
+    status, _, err = surveyed("file,machine,date", "a.npy,Pump,2026-01-01", "d.npy,Pump,")
+    assert (status, "has no `date`" in err) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["machine", "bearing_id"])
+def test_in_the_report_an_alert_outlasts_a_lost_recording(surveyed, command, tmp_path, name):
+    surveyed(f"file,{name},date", "a.npy,P,2026-01-01", "d.npy,P,2026-02-01", "z.npy,P,2026-03-01")
+    command("diagnose", "--manifest", tmp_path / "m.csv", *OPTIONS, "--report", tmp_path / "r.html")
+    assert "1 of 1 machine needs attention" in (tmp_path / "r.html").read_text(encoding="utf-8")

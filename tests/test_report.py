@@ -117,7 +117,7 @@ def test_the_report_ranks_machines_and_gives_each_one_row(command, tmp_path):
     ]
     assert sorted(row[:2] for row in rows[3:]) == [["✓ Normal", "Fan"], ["✓ Normal", "Repaired"]]
     assert re.fullmatch(r"Overall vibration of 8\.\d mm/s, in zone D\.", rows[0][2])
-    assert re.fullmatch(r"\+\d\d dB since 5 Jan 2026", rows[1][4])
+    assert re.fullmatch(r"\+\d\d dB on 2 Mar 2026", rows[1][4])
     assert "The baseline already shows damage" in summary
     assert "2 of 5 machines need attention, and 1 should be checked" in summary
     assert f"{date.today():%b %Y}</h1>" in summary

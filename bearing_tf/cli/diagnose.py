@@ -45,13 +45,15 @@ def diagnose(args: Namespace) -> int:
         raise ValueError("Give --rpm, or a --manifest with a column `rpm`.")
     import pandas as pd
 
-    from bearing_tf.diagnosis.envelope.survey import survey
+    from bearing_tf.diagnosis.envelope.survey import plain_name, survey
     from bearing_tf.storage import atomic_path
 
     if args.report:
         from bearing_tf.plots import report
 
     entries = entries_of(args)
+    if args.baseline and len({plain_name(each.machine) for each in entries}) > 1:
+        raise ValueError("One --baseline cannot serve several machines; use the manifest's column.")
     if any(
         each.date and not (each.machine or each.bearing_id or each.baseline) for each in entries
     ):

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from bearing_tf.diagnosis.envelope import Diagnosis
 from bearing_tf.diagnosis.envelope.status import STATUSES
-from bearing_tf.diagnosis.envelope.survey import Result
+from bearing_tf.diagnosis.envelope.survey import Result, plain_name
 from bearing_tf.plots import page
 from bearing_tf.plots.envelope import plot_diagnosis
 from bearing_tf.signals import BEARINGS, Recording
@@ -36,6 +36,7 @@ class Item(NamedTuple):
         row: The row that `bearing-tf diagnose --json` prints for it.
         day: When it was recorded, if that is known.
         is_latest: Whether it is the sensor's latest recording, on which the machine's status rests.
+        machine: Its machine's name, or else its bearing's if that has a history.
         assumed: The speed, geometry and rate that it was judged with.
         picture: As HTML; only a latest recording that could be judged has one.
     """
@@ -43,6 +44,7 @@ class Item(NamedTuple):
     row: dict[str, Any]
     day: date | None
     is_latest: bool
+    machine: str | None
     assumed: str = ""
     picture: str = ""
 
@@ -50,7 +52,8 @@ class Item(NamedTuple):
 def report_item(result: Result, row: dict[str, Any]) -> Item:
     """Draw the figure now, so that the recording need not be kept."""
     recorded_at = result.entry.recorded_at()
-    item = Item(row, recorded_at.date() if recorded_at else None, result.is_latest)
+    machine = result.entry.machine or (result.entry.bearing_id if recorded_at else None)
+    item = Item(row, recorded_at.date() if recorded_at else None, result.is_latest, machine)
     if not (result.recording and result.diagnosis and result.is_latest):
         return item
     picture = _picture(result.recording, result.diagnosis)
@@ -61,10 +64,7 @@ def report_page(items: Sequence[Item]) -> str:
     """The page, with one row for each machine and the most urgent first."""
     by_name: dict[str, list[Item]] = {}
     for item in items:
-        name = item.row["machine"]
-        by_name.setdefault(
-            "".join(name.casefold().split()) if name else item.row["file"], []
-        ).append(item)
+        by_name.setdefault(plain_name(item.machine) or item.row["file"], []).append(item)
     machines = sorted(map(_Machine, by_name.values()), key=lambda each: _urgency(each.worst))
     trends = [each.trend() for each in machines]
     heads = ["Status", "Machine", "Why", "By when", *["Trend"] * any(trends)]
@@ -89,14 +89,22 @@ class _Machine:
 
     def __init__(self, items: list[Item]) -> None:
         self.items = items
-        self.name: str = items[0].row["machine"] or items[0].row["file"]
+        self.name: str = items[0].machine or items[0].row["file"]
         latest = [each for each in items if each.is_latest]
+        judged = [each for each in items if each.day and "error" not in each.row]
+        if judged and any(
+            "error" in each.row for each in latest
+        ):  # an alert outlasts a lost recording
+            day = max(each.day or date.min for each in judged)
+            latest += [each for each in judged if each.day == day and not each.is_latest]
         self.latest = sorted(latest, key=lambda each: _urgency(each.row))
         self.worst = self.latest[0].row
 
     def summary(self) -> str:
         channel = (
-            len(self.latest) > 1 and self.worst["status"] != "normal" and self.worst["channel"]
+            len({each.row["channel"] for each in self.latest}) > 1
+            and self.worst["status"] != "normal"
+            and self.worst["channel"]
         )
         where = f" (channel {channel})" if channel else ""
         faulty = ". The baseline already shows damage" * bool(self.worst.get("baseline_faults"))
@@ -110,10 +118,10 @@ class _Machine:
             rise = 0.0 if row["file"] in baselines and not row["baseline"] else _rise_db(row)
             if day and rise is not None:
                 rises[day] = max(rise, rises.get(day, rise))
-        if len(rises) < 2:
+        if len(rises) < 2 or self.worst.get("zone") in ("C", "D"):  # it would not show that cause
             return ""
         days, levels_db = list(rises), list(rises.values())
-        change = f"{round(levels_db[-1] - levels_db[0]):+} dB since {page.day(days[0])}"
+        change = f"{round(levels_db[-1]):+} dB on {page.day(days[-1])}"
         return f"{page.sparkline(days, levels_db)} {change}"
 
     def section(self, anchor: str) -> str:
@@ -170,7 +178,7 @@ class _Machine:
 def _lead(statuses: list[str], items: Sequence[Item]) -> str:
     alerts, checks = statuses.count("alert"), statuses.count("check")
     machines = f"{len(statuses)} machine{'s' * (len(statuses) > 1)}"
-    lead = f"{alerts} of {machines} need{'s' * (alerts == 1)} attention"
+    lead = f"{alerts} of {machines} need{'s' * (1 in (alerts, len(statuses)))} attention"
     if checks:
         lead += f", and {checks} should be checked"
     if days := [each.day for each in items if each.day]:

@@ -73,6 +73,8 @@ def _obstacle(now: Baseline, baseline: Baseline) -> str | None:
         return "its own signal is too poor to judge; diagnose it alone to see why"
     if unit_ratio(now.unit, baseline.unit) is None:
         return "it is an acceleration and this is a velocity"
+    if bool(now.unit) != bool(baseline.unit):
+        return "only one of the two states its unit; if they share it, give that unit"
     if not now.indicators.has_floor:
         return "this recording is sampled too slowly"
     if abs(np.log(now.shaft_rpm / baseline.shaft_rpm)) > np.log(SPEED_RATIO):

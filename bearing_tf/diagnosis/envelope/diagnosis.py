@@ -94,7 +94,7 @@ def diagnose(
             `orders` no fault can be named, and the reason describes any impacts instead.
         classifier: By default, the one that ships with the package.
         baseline: An earlier recording from the same sensor and at about the same speed, or its
-            diagnosis. Unless both state a unit, they must share their scale.
+            diagnosis. Either both state a unit, or neither does and they share their scale.
         machine_class: For an ISO 20816-3 zone, such as `group2-rigid`.
 
     Example:

@@ -24,15 +24,27 @@ def decide(verdict: Verdict, comparison: Comparison | None, thresholds: Threshol
     """The first rule that applies. A marked rise over the baseline rules out `healthy`."""
     baseline_faults, rise, change, obstacle = comparison or Comparison(())
     evidence, own = verdict.evidence, verdict.finding
-    has_sound_baseline = rise is not None and not baseline_faults
     impacts = _strong_impacts(evidence, thresholds)
+    # With no geometry, a baseline names no fault even if it has one.
+    may_be_a_fault = not evidence.faults and impacts is evidence.unexplained
+    has_sound_baseline = rise is not None and not (baseline_faults or may_be_a_fault)
     if verdict.faults:
         outcome = Outcome("alert", verdict.name, own)
     elif rise and change and change >= Change.MARKED:
-        lines_rose = max(rise.lines_db.values()) > 2 * thresholds.lines_scatter_db
+        lines_db, floor_is_clear = (
+            max(rise.lines_db.values()),
+            rise.floor_db >= thresholds.floor_clear_db,
+        )
+        lines_rose = lines_db > (
+            thresholds.lines_clear_db if floor_is_clear else 2 * thresholds.lines_scatter_db
+        )
         is_alert = change == Change.CLEAR or (impacts and not has_sound_baseline)
         finding = wording.risen(rise, lines_rose, evidence)
         outcome = Outcome("alert" if is_alert else "check", "unsure", finding)
+    elif rise and has_sound_baseline and rise.floor_db < -thresholds.floor_clear_db:
+        outcome = Outcome(
+            "check", "unsure", wording.slightly_changed(own, rise)
+        )  # as a loose sensor gives
     elif verdict.name == "healthy" and not (impacts and not has_sound_baseline):
         outcome = Outcome("normal", "healthy", own)
     elif impacts and not has_sound_baseline:
@@ -45,9 +57,9 @@ def decide(verdict: Verdict, comparison: Comparison | None, thresholds: Threshol
     else:
         assert rise
         outcome = Outcome("check", "unsure", wording.slightly_changed(own, rise))
-    remark = wording.compared(rise, baseline_faults, obstacle)
-    reason = f"{outcome.finding.reason} {remark}".strip()
-    return outcome._replace(finding=outcome.finding._replace(reason=reason))
+    return outcome._replace(
+        finding=wording.compared(outcome.finding, rise, baseline_faults, obstacle)
+    )
 
 
 def with_zone(outcome: Outcome, velocity_mm_s: float | None, zone: str | None) -> Outcome:

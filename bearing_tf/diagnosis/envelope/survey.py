@@ -10,6 +10,7 @@ from typing import NamedTuple
 from bearing_tf.datasets.files.manifest import Entry
 from bearing_tf.diagnosis.envelope import wording
 from bearing_tf.diagnosis.envelope.diagnosis import Diagnosis, diagnose_channels
+from bearing_tf.diagnosis.envelope.wording import Finding
 from bearing_tf.signals import Recording
 from bearing_tf.signals.quality import flaw
 
@@ -34,6 +35,9 @@ class Result(NamedTuple):
     is_latest: bool = True
 
 
+_Earlier = dict[str | None, Result]  # a baseline's results by channel, without their samples
+
+
 def survey(entries: Sequence[Entry]) -> Iterator[Result]:
     """A result for each channel of each entry, in their order.
 
@@ -56,20 +60,21 @@ def survey(entries: Sequence[Entry]) -> Iterator[Result]:
         [('normal', None), ('alert', '2026-01-05.npy')]
     """
     history = _History(entries)
-    judged: dict[Entry, list[Result]] = {}  # without their samples, to serve as baselines
+    judged: dict[Entry, _Earlier] = {}
     for entry in entries:
-        baseline, earlier = None, []
+        baseline, earlier = None, _Earlier()
         try:
-            baseline = history.baseline_of(entry)
+            for baseline in history.baselines_of(entry):
+                if baseline not in judged:
+                    judged[baseline] = _by_channel(_judge(baseline, {}))
+                earlier = judged[baseline]
+                if any(each.diagnosis for each in earlier.values()):
+                    break
         except ValueError as error:
-            earlier = [Result(entry, error=str(error))]
-        if baseline:
-            earlier = judged[baseline] = judged.get(baseline) or _without_samples(
-                _judge(baseline, [])
-            )
+            earlier = {None: Result(entry, error=str(error))}
         results = _judge(entry, earlier)
         if history.is_earliest(entry):
-            judged[entry] = _without_samples(results)
+            judged[entry] = _by_channel(results)
         for each in results:
             yield each._replace(
                 baseline=baseline.file if baseline else None, is_latest=history.is_latest(entry)
@@ -96,24 +101,32 @@ class _History:
         date = entry.recorded_at()
         return not date or date == self.last_date.get(_sensor(entry), date)
 
-    def baseline_of(self, entry: Entry) -> Entry | None:
-        """A named baseline is read with its own row's settings if it has one, else with this one's."""
+    def baselines_of(self, entry: Entry) -> list[Entry]:
+        """The ways to read its baseline, of which the first that works counts.
+
+        A named one is read with its own row's settings if it has one, and else with this entry's.
+        It may lack this entry's columns, as where each file names its variable differently.
+        """
         if entry.baseline:
             if _path(entry.baseline) == _path(entry.file):
-                return None
+                return []
             listed = self.by_file.get(_path(entry.baseline), [])
             alike = [each for each in listed if _sensor(each)[2] == _sensor(entry)[2]]
-            own_rows = alike or (listed if len(listed) == 1 else [])
-            return own_rows[0] if own_rows else replace(entry, file=entry.baseline, date=None)
+            if not alike and len(listed) == 1:
+                by_name = not (entry.columns or "0").replace(",", "").isdecimal()
+                return [replace(listed[0], columns=entry.columns)] * by_name + listed
+            return alike[:1] or [replace(entry, file=entry.baseline, date=None)]
+        if not entry.date and _sensor(entry) in self.earliest:
+            raise ValueError("this row has no `date`, though the machine's other rows do")
         if not entry.date or self.is_earliest(entry):
-            return None
+            return []
         first = self.earliest.get(_sensor(entry), [])
         if len({_path(each.file) for each in first}) > 1:
             raise ValueError(
                 f"{first[0].file} and {first[-1].file} share the machine's earliest date. Name one as "
                 "the `baseline`, or give each sensor a `bearing_id` of its own"
             )
-        return first[0] if first else None
+        return first[:1]
 
 
 def _path(file: str) -> Path:
@@ -121,25 +134,40 @@ def _path(file: str) -> Path:
 
 
 def _sensor(entry: Entry) -> tuple[str, ...]:
-    names = entry.machine, entry.bearing_id, entry.columns
-    return tuple("".join((each or "").casefold().split()) for each in names)
+    columns = ",".join(sorted(plain_name(entry.columns).split(",")))
+    return plain_name(entry.machine), plain_name(entry.bearing_id), columns
 
 
-def _without_samples(results: list[Result]) -> list[Result]:
-    return [each._replace(recording=None) for each in results]
+def plain_name(name: str | None) -> str:
+    """Names that differ only in spaces or capitals mean the same."""
+    return "".join((name or "").casefold().split())
 
 
-def _judge(entry: Entry, earlier: list[Result]) -> list[Result]:
-    """`earlier` has a result for each channel of the baseline, one for its error, or none."""
+def _by_channel(results: list[Result]) -> _Earlier:
+    return {
+        each.recording and each.recording.channel: each._replace(recording=None) for each in results
+    }
+
+
+def _paired(entry: Entry, channels: list[Recording], earlier: _Earlier) -> list[Result]:
+    """The baseline's result for each channel: by name if it has them all, and else by position."""
+    results = list(earlier.values())
+    if all(each.channel in earlier for each in channels):
+        return [earlier[each.channel] for each in channels]
+    if len(results) == len(channels):
+        return results
+    if any(each.diagnosis for each in results):
+        error = f"it has {len(results)} channel(s), and {entry.file} has {len(channels)}"
+        results = [Result(entry, error=error)]
+    return (results[:1] or [Result(entry)]) * len(channels)
+
+
+def _judge(entry: Entry, earlier: _Earlier) -> list[Result]:
     try:
         channels = entry.read_channels(checked=False)
-        if len(earlier) != len(channels) and any(each.diagnosis for each in earlier):
-            error = f"it has {len(earlier)} channel(s), and {entry.file} has {len(channels)}"
-            earlier = [Result(entry, error=error)]
-        if len(earlier) != len(channels):
-            earlier = (earlier[:1] or [Result(entry)]) * len(channels)
         flaws = {each: flaw(each.signal) for each in channels}
-        usable = {each: was for each, was in zip(channels, earlier, strict=True) if not flaws[each]}
+        pairs = zip(channels, _paired(entry, channels, earlier), strict=True)
+        usable = {each: was for each, was in pairs if not flaws[each]}
         baselines = [each.diagnosis for each in usable.values()]
         found = diagnose_channels(
             list(usable), baselines=baselines, machine_class=entry.iso_class()
@@ -158,6 +186,7 @@ def _judge(entry: Entry, earlier: list[Result]) -> list[Result]:
 def _judged(entry: Entry, recording: Recording, diagnosis: Diagnosis, baseline: Result) -> Result:
     if baseline.diagnosis or not baseline.error:
         return Result(entry, recording, diagnosis)
-    remark = wording.compared(None, (), baseline.error)
-    reason = f"{diagnosis.reason.removesuffix(diagnosis.action)}{remark} {diagnosis.action}"
-    return Result(entry, recording, replace(diagnosis, reason=reason), f"{entry.file}: {remark}")
+    own = Finding(diagnosis.summary, diagnosis.reason.removesuffix(f" {diagnosis.action}"), "")
+    summary, reason, *_ = wording.compared(own, None, (), baseline.error)
+    remarked = replace(diagnosis, summary=summary, reason=f"{reason} {diagnosis.action}")
+    return Result(entry, recording, remarked, f"{entry.file}:{reason.removeprefix(own.reason)}")

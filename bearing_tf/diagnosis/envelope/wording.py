@@ -109,7 +109,7 @@ def risen(rise: Rise, lines_rose: bool, evidence: Evidence) -> Finding:
     if not lines_rose:
         return Finding(
             f"High-frequency vibration is up {rise.floor_db:.0f} dB on the baseline",
-            "The machine has changed since the baseline, but no periodic impacts have grown. Bearing "
+            "The machine has changed since the baseline, but no periodic impacts have grown clearly. Bearing "
             "wear, poor lubrication, misalignment and a higher load can each cause that.",
             "Check the lubrication, the alignment and the load, and that the sensor and its gain "
             "are as they were. Then measure again.",
@@ -132,7 +132,7 @@ def unchanged(impacts: Family | None, evidence: Evidence) -> Finding:
 
 
 def slightly_changed(finding: Finding, rise: Rise) -> Finding:
-    if rise.floor_db < -max(rise.lines_db.values()):
+    if rise.floor_db < 0:
         return finding._replace(
             summary=f"High-frequency vibration is down {-rise.floor_db:.0f} dB on the baseline",
             action="Check that the sensor's mounting and gain, and the load, are as they were for "
@@ -141,13 +141,15 @@ def slightly_changed(finding: Finding, rise: Rise) -> Finding:
     return finding._replace(summary=f"{finding.summary}; a small rise since the baseline")
 
 
-def compared(rise: Rise | None, baseline_faults: Sequence[str], obstacle: str | None) -> str:
-    """What to add to any reason about the baseline; nothing if there is none."""
-    sentences = []
+def compared(
+    finding: Finding, rise: Rise | None, baseline_faults: Sequence[str], obstacle: str | None
+) -> Finding:
+    """The finding with whatever there is to say about a baseline."""
+    sentences = [finding.reason]
     if rise:
         sentences.append(
-            f"Against the baseline, the noise floor above 1 kHz is at {rise.floor_db:+.0f} dB, and "
-            f"periodic impacts are at {max(rise.lines_db.values()):+.0f} dB."
+            f"Against the baseline, the noise floor above 1 kHz is at {rise.floor_db:+z.0f} dB, and "
+            f"periodic impacts are at {max(rise.lines_db.values()):+z.0f} dB."
         )
     if obstacle:
         sentences.append(f"The baseline was not used, because {obstacle}.")
@@ -156,7 +158,8 @@ def compared(rise: Rise | None, baseline_faults: Sequence[str], obstacle: str | 
             f"The baseline itself shows a defect on {_parts(baseline_faults)}, so it is no record "
             "of a sound machine."
         )
-    return " ".join(sentences)
+    summary = finding.summary + "; not compared with its baseline" * bool(obstacle)
+    return finding._replace(summary=summary, reason=" ".join(sentences))
 
 
 def in_zone(finding: Finding, is_only_cause: bool, velocity_mm_s: float, zone: str) -> Finding:
@@ -234,4 +237,6 @@ def _speed(evidence: Evidence) -> str:
         )
         if not speed.shaft_detected:
             remark += " The shaft's own lines do not confirm that."
+    if speed.shaft_detected and speed.votes_elsewhere > speed.shaft_votes:
+        remark += " Some lines fit quite another speed better, so check the stated one."
     return remark + f" The speed varied by {drift:.0%}, which was allowed for." * (drift >= 0.01)
