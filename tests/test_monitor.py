@@ -103,7 +103,10 @@ def test_a_lasting_step_up_is_watched_until_it_is_accepted(change):
     snapshots = altered(slice(63, None), change)
     said = reports(snapshots)
     assert {each.state for each in said[63:]} == {"watch"}
-    assert "--accept 63:82" in said[65].evidence
+    assert [said[at].evidence.rpartition("--accept ")[2] for at in (65, 82)] == [
+        "FIRST:LAST",
+        "63:82",
+    ]
     assert said[-1].level_db == pytest.approx(said[65].level_db, abs=1)
     assert set(states(snapshots, accepted=[(63, 82)])[80:]) == {"healthy"}
 
@@ -240,6 +243,22 @@ def test_a_bearing_that_is_already_failing_is_not_called_healthy():
     assert "failing already" in reports(worn)[-1].evidence
     assert "healthy" not in states(worn)
     assert states(worn, healthy=(5, 14)) == ["learning"] * 15 + ["healthy"] * 25
+
+
+def test_a_named_period_with_no_usable_snapshot_vouches_for_nothing():
+    worn = make_run(41, 0, impact_g=(6, 6)).snapshots[1:]
+    assert "healthy" not in states([*0 * worn[:22], *worn], healthy=(0, 20))
+
+
+def test_a_stop_that_is_part_of_the_baseline_still_ends_no_alarm():
+    stop = 0.03 * HEALTHY[100:]
+    last = reports([*HEALTHY[:14], *stop[:12], *FAILING[-10:], *stop[12:]])[-1]
+    assert (last.state, "the alarm still stands" in last.evidence) == ("no-data", True)
+
+
+def test_an_alarm_ends_at_any_load_of_the_baseline():
+    life = [*HEALTHY[:10], *2.5 * HEALTHY[10:25], *FAILING[-5:], *HEALTHY[30:70]]
+    assert (states(life)[29], states(life)[-1]) == ("degrading", "healthy")
 
 
 def test_reset_after_a_repair():

@@ -18,7 +18,7 @@ import scipy.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bearing_tf.datasets import Rig, make_run
+from bearing_tf.datasets import Rig, make_recording, make_run
 from bearing_tf.rul.monitor import FolderMonitor, Monitor, load_monitor_model
 
 MODEL = load_monitor_model()
@@ -311,3 +311,54 @@ def test_the_summary_and_the_report_keep_the_channels_apart(command, tmp_path):
     assert page.count("<img") == 2
     assert "fan &lt;i&gt; (g)" in page
     assert "monitor: &lt;b&gt;" in page
+
+
+def hours(start, count, form):
+    return [f"{datetime.fromisoformat(start) + timedelta(hours=at):{form}}" for at in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (range(1_772_323_200, 1_772_467_200, 3600), range(946_684_800, 946_774_800, 3600)),
+        (hours("2026-03-01", 40, "%Y%m%d_%H"), hours("2000-01-01", 25, "%Y%m%d_%H")),
+        (hours("2026-03-01", 40, "%Y-%m-%d_%H%M"), hours("2026-03-01 02:30", 25, "%Y-%m-%d_%H%M")),
+        (range(1, 41), range(1, 40)),
+    ],
+    ids=["seconds", "hours", "set back", "counted again"],
+)
+def test_files_from_after_a_reset_never_become_the_baseline(tmp_path, before, after):
+    for at, name in enumerate([*before, *after]):
+        np.save(tmp_path / f"{name}.npy", HEALTHY[at, :, 0])
+        os.utime(tmp_path / f"{name}.npy", (1e9 + 3600 * at,) * 2)
+    with pytest.raises(ValueError, match="clock or count is reset"):
+        list(FolderMonitor(tmp_path, sample_rate_hz=25_600, model=MODEL).rows())
+
+
+@pytest.mark.parametrize(
+    ("start", "state"), [("2026-03-02 01:00", "healthy"), ("2000-01-01", "no-data")]
+)
+def test_a_lone_file_in_a_cleared_folder_keeps_its_date(tmp_path, start, state):
+    folder = replace(write(tmp_path / "run", []), interval_s=None, state=tmp_path / "state")
+    write_dated(tmp_path / "run", HEALTHY[:25], "2026-03-01")
+    *_, (_, before) = replace(folder).rows()
+    for path in (tmp_path / "run").iterdir():
+        path.unlink()
+    write_dated(tmp_path / "run", HEALTHY[25:26], start)
+    *_, (_, last) = folder.rows()
+    assert (last.state, last.time_s - before.time_s) == (state, 3600 * (state == "healthy"))
+
+
+def test_a_geometry_that_is_given_late_is_measured_on_the_baselines_own_files(tmp_path):
+    rig = Rig(1800, sample_rate_hz=12_000, resonance_hz=3500)
+    faults = ["healthy"] * 22 + ["outer"] * 18
+    signals = [
+        make_recording(each, rig=rig, impact_g=0.7, seed=at).signal
+        for at, each in enumerate(faults)
+    ]
+    folder = write(tmp_path / "run", signals[:26])
+    folder = replace(folder, columns=None, sample_rate_hz=12_000, state=tmp_path / "state")
+    assert list(replace(folder).rows())[-1][1].state == "healthy"
+    write(tmp_path / "run", signals[26:], first=26)
+    *_, (_, last) = replace(folder, shaft_rpm=1800, orders=rig.orders).rows()
+    assert (last.state, last.fault, last.channels[0].lines_db > 4) == ("degrading", "outer", True)

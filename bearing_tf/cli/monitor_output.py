@@ -102,7 +102,8 @@ class Output:
                 unit=self.unit,
             )
         except (OSError, ValueError) as error:
-            note(f"The channels' names and units are not shown, because {error}.")
+            if file:
+                note(f"The channels' names and units are not shown, because {error}.")
         if len(found) != count:
             return [(str(at), None) for at in range(count)]
         is_pronostia = SNAPSHOT_NAME.fullmatch(file) and found[0].channel in CHANNELS

@@ -18,7 +18,7 @@ machine needs an inspection. <i>Watch</i> means that the vibration has changed, 
 not enough for an alarm. <i>No-data</i> means that the latest measurement says nothing about the
 bearing. Levels in decibels compare the RMS with the baseline, which is the top of its range while the
 machine was taken to be healthy. A rise of 6 dB is a doubling. The growth is the slope of that level
-since the state began, over at least 20 snapshots; it is no forecast.</p>"""
+since the state began, or over the last 20 snapshots if that is longer; it is no forecast.</p>"""
 
 
 def monitor_page(

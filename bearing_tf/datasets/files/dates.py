@@ -26,7 +26,7 @@ def _dates(year: str, spacer: str) -> list[re.Pattern[str]]:
     return _patterns(*(text + _CLOCK for text in texts))
 
 
-_EPOCH = _patterns(r"(?P<epoch>1\d{9})(?:\d{3})?")
+_EPOCH = _patterns(r"(?P<epoch>1\d{9}|9[4-9]\d{7})(?:\d{3})?")
 _TIME_OF_DAY = _patterns(_BARE_CLOCK)
 _FULL_DATES, _SHORT_DATES = _dates(r"(?:19|20)\d\d", r"\D?"), _dates(r"\d\d", "")
 _IN_DOUBT = "could be day first or month first; write them with the year first, as in 2024-03-25."

@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 import scipy.ndimage
 
-MEMORY = 6  # snapshots of the strongest contrary evidence that withdraw a firm alarm
 SHARES = (
     0.45,
     0.9,
@@ -20,7 +19,7 @@ class Cusum:
     """Page's cumulative sum test, with hysteresis.
 
     The sum moves by each snapshot's evidence less `allowance`, at most by `strongest`, and never falls
-    below 0. The alarm is raised when it reaches `threshold`, and stands until it is back at 0.
+    below 0 or rises above twice the threshold. The alarm is raised when it reaches `threshold`, and stands until it is back at 0.
     Meanwhile there is no allowance, so that only evidence of health can clear it.
     """
 
@@ -33,8 +32,7 @@ class Cusum:
     def update(self, evidence: float) -> bool:
         step = evidence - (0 if self.raised else self.allowance)
         step = min(max(step, -self.strongest), self.strongest)
-        ceiling = self.threshold + MEMORY * self.strongest
-        self.total = min(max(self.total + step, 0.0), ceiling)
+        self.total = min(max(self.total + step, 0.0), 2 * self.threshold)
         self.raised = self.total >= self.threshold or (self.raised and self.total > 0)
         return self.raised
 

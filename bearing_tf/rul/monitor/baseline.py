@@ -115,11 +115,17 @@ class Baseline:
         least = sum(each.count for each in self.conditions) / 3
         return next((fault for fault, count in self.faults.items() if count > least), None)
 
+    @property
+    def lasting(self) -> list[Condition]:
+        """Its conditions, without those of a few isolated impacts."""
+        return [each for each in self.conditions if each.count >= LEAST_PERIOD] or self.conditions
+
     def accept(self, reading: Reading) -> None:
         """Add a snapshot, unless its signal is flawed or clipped."""
         if reading.flaw or reading.clipped:
             return
-        self._extend(reading.levels_db)
+        for name, level in reading.levels_db.items():
+            self.highest[name] = sorted([*self.highest.get(name, []), level])[-KEPT:]
         self.lowest = sorted([*self.lowest, reading.levels_db["rms"]])[:KEPT]
         self.faults |= {each: self.faults.get(each, 0) + 1 for each in reading.faults}
         self.has_speed |= reading.has_speed
@@ -131,25 +137,14 @@ class Baseline:
         else:
             self.conditions.append(Condition(signature, signature))
 
-    def complete(self, reading: Reading) -> None:
-        """Take any new indicator from a healthy snapshot, as when the geometry is given late."""
-        levels = reading.levels_db.items()
-        self._extend({name: at for name, at in levels if len(self.highest.get(name, ())) < KEPT})
-
     def compare(self, reading: Reading) -> Comparison:
         levels, signature = reading.levels_db.items(), reading.signature
         rises_db = {name: at - self.highest[name][0] for name, at in levels if name in self.highest}
         lines = ((rises_db[each], each) for each in FAULTS if each in rises_db)
         lines_db, line = max(lines, default=(None, None))
-        # A few isolated impacts in the learning period make no operating condition.
-        lasting = [each for each in self.conditions if each.count >= LEAST_PERIOD]
-        nearest = min(lasting or self.conditions, key=lambda each: _apart_db(signature, each.first))
+        nearest = min(self.lasting, key=lambda each: _apart_db(signature, each.first))
         contrasts = signature - np.array([nearest.recent, nearest.first])
         return Comparison(rises_db, line, lines_db, nearest, contrasts)
-
-    def _extend(self, levels_db: dict[str, float]) -> None:
-        for name, level in levels_db.items():
-            self.highest[name] = sorted([*self.highest.get(name, []), level])[-KEPT:]
 
 
 def _apart_db(first: np.ndarray, second: np.ndarray) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from bearing_tf.diagnosis.envelope.wording import PARTS
 from bearing_tf.rul.monitor.alarm import Cusum
 from bearing_tf.rul.monitor.baseline import (
+    LEAST_PERIOD,
     NEW_LINES_DB,
     SAME_DB,
     STRONGER_DB,
@@ -26,7 +27,6 @@ IMPULSIVE = 1.1  # noise gives 0.8
 CALM, MOST_CALM = 3, 10  # snapshots with no doubt that end a `watch`: for each doubt, and at most
 STATES = ("healthy", "learning", "watch", "no-data", "degrading")  # from best to worst
 
-_ACCEPT = "if you know this to be healthy, give --accept {}:{}"
 _FAR_STRONGER = "the vibration is far stronger, and its spectrum has another shape"
 _CLIPPED = "is clipped: the sensor's range is too small"
 _STOPPED = (
@@ -105,12 +105,16 @@ class Channel:
         repeats, self.checksum = reading.checksum == self.checksum, reading.checksum
         if reading.flaw or repeats:
             return _no_data(reading.flaw or "repeats the last snapshot: check the logger")
+        if self.learning and self.trusted and not learn:  # the period that the user named is over
+            self.trusted = LEARNING - self.learning >= LEAST_PERIOD
+            self.learning *= not self.trusted
         if learn or self.learning:
+            self.trusted |= learn
             return _no_data(_CLIPPED) if reading.clipped else self._learn(reading)
         compared = self.baseline.compare(reading)
         network = float(detector(compared.contrasts).max())
         score, sign = self._score(reading, compared, network)
-        if self._is_stopped(reading, compared, score):
+        if self._is_stopped(reading, score):
             return _no_data(_STOPPED)
         if self.alarm.raised and (compared.change() or reading.clipped):
             score = max(score, 0)  # only a return to the baseline ends an alarm
@@ -125,9 +129,7 @@ class Channel:
             self.calm_db = rms_db(compared.condition.recent)
         if self.alarm.raised and score <= self.alarm.allowance:
             sign = "the alarm stands"
-        state, evidence = self._state(compared, sign if suspect else "", number)
-        if state == "healthy":
-            self.baseline.complete(reading)
+        state, evidence = self._state(reading, compared, sign if suspect else "", number)
         numbers = compared.rises_db["rms"], compared.lines_db, score, self.alarm.total
         rounded = (each and round(each, 2) for each in numbers)
         report = ChannelReport(state, self.fault, _rms(reading), *rounded)
@@ -163,19 +165,27 @@ class Channel:
             signs.append((plain, "the sensor is clipping at a raised level"))
         return max(signs)
 
-    def _is_stopped(self, reading: Reading, compared: Comparison, score: float) -> bool:
+    def _is_stopped(self, reading: Reading, score: float) -> bool:
         """Under an alarm a smaller fall already counts, so that no stop can end the alarm."""
-        now_db = reading.levels_db["rms"]
-        rise_db = max(compared.rises_db["rms"], now_db - self.calm_db)
-        is_weaker = self.alarm.raised and rise_db < -2 * SAME_DB and score <= self.alarm.allowance
-        return is_weaker or now_db < self.baseline.lowest[-1] - STOPPED_DB
+        now_db, top_db = reading.levels_db["rms"], self.baseline.highest["rms"][0]
+        if self.alarm.raised and score <= self.alarm.allowance:
+            levels_db = (
+                top_db,
+                self.calm_db,
+                *(rms_db(each.first) for each in self.baseline.lasting),
+            )
+            running_db = min(each for each in levels_db if each > top_db - STOPPED_DB)
+            return now_db < running_db - 2 * SAME_DB
+        return now_db < self.baseline.lowest[-1] - STOPPED_DB
 
     def _vote(self, reading: Reading, compared: Comparison, suspect: bool) -> None:
         self.votes = self.votes if suspect else {}
         for each in reading.faults or compared.new_lines():
             self.votes[each] = self.votes.get(each, 0) + 1
 
-    def _state(self, compared: Comparison, sign: str, number: int) -> tuple[str, str]:
+    def _state(
+        self, reading: Reading, compared: Comparison, sign: str, number: int
+    ) -> tuple[str, str]:
         """The state and the evidence, given any sign of damage that has not died away."""
         change, fault = compared.change(), self._baseline_fault()
         doubt = sign or change or fault or self._early_impacts(compared.condition)
@@ -187,9 +197,10 @@ class Channel:
             return calming if self.watching else ("healthy", f"no sign of damage; {level}")
         state = "degrading" if self.alarm.raised else "watch"
         parts = [doubt, fault * (fault != doubt), level]
-        if sign == _FAR_STRONGER or not (self.alarm.raised or doubt == fault):
+        if sign == _FAR_STRONGER or not (self.alarm.raised or reading.faults or doubt == fault):
             first = max(self.changed_at, number - LEARNING + 1)
-            parts.append(_ACCEPT.format(first, first + LEARNING - 1))
+            period = f"{first}:{number}" if number - first + 1 >= LEAST_PERIOD else "FIRST:LAST"
+            parts.append(f"if you know this to be healthy, give --accept {period}")
         return state, "; ".join(filter(None, parts))
 
     def _baseline_fault(self) -> str:

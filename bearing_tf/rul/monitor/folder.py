@@ -22,6 +22,10 @@ from bearing_tf.storage import PathLike
 
 _BATCH = 500  # rows saved together
 _UNKNOWN_STEP_S = 3600  # between files, if neither their names nor their times of writing tell
+_BASELINE_GONE = (
+    "The baseline's files are gone, so any indicator that it lacks, such as a fault's harmonics, is not "
+    "compared until you --accept a healthy period."
+)
 _PATIENCE = 60  # polls for which a file that cannot be opened holds up those after it
 
 
@@ -161,18 +165,50 @@ class FolderMonitor:
             was_reset = name == "healthy" and self.reset_at
             if given and not was_reset and not (was and np.allclose(given, was, rtol=0.01)):
                 raise ValueError(f"{self.state} was started with {name} {was}, not {given}.")
-        if self.shaft_rpm and self.orders:
-            monitor.shaft_rpm, monitor.orders = self.shaft_rpm, self.orders
-        for first, last in {*map(tuple, self.accepted)} - {*monitor.accepted}:
+        since = max((at for at in kept["reset_at"] if at < monitor.count), default=0)
+        rows = [
+            row
+            for row in stored[since:]
+            if row.file and (row.report.channels or row.report.state != "no-data")
+        ]
+        self._widen_baseline(monitor, rows, since)
+
+    def _widen_baseline(self, monitor: Monitor, rows: list[Row], since: int) -> None:
+        """Apply a new geometry and newly accepted periods. `rows` are those since the last reset."""
+
+        def paths(*periods: tuple[int, int]) -> list[Path]:
+            within = (row for row in rows if any(a <= row.report.snapshot <= b for a, b in periods))
+            return [timeline.folder_of(self.folder) / str(row.file) for row in within]
+
+        is_new = self.orders and (self.shaft_rpm, self.orders) != (
+            monitor.shaft_rpm,
+            monitor.orders,
+        )
+        if is_new or not monitor.is_measured_in_full:
+            monitor.shaft_rpm, monitor.orders = (
+                self.shaft_rpm or monitor.shaft_rpm,
+                self.orders or monitor.orders,
+            )
+            last = max(
+                (row.report.snapshot for row in rows if row.report.state == "learning"), default=-1
+            )
+            own = paths(((monitor.healthy or [0])[0], last), *monitor.accepted)
+            if all(path.exists() for path in own):
+                monitor.remeasure(self.read(path)[0] for path in own)
+            else:
+                self._say(_BASELINE_GONE)
+        for first, last in sorted({*map(tuple, self.accepted)} - {*monitor.accepted}):
             check_period((first, last))
-            if any(first < at <= monitor.count for at in kept["reset_at"]):
+            if first < since:
                 raise ValueError(
                     f"Snapshot {first} is from before a reset, so it cannot be accepted."
                 )
-            for file, report, _ in stored[first : last + 1]:
-                if file and (report.channels or report.state != "no-data"):
-                    monitor.accept([self.read(timeline.folder_of(self.folder) / file)[0]])
+            for path in paths((first, last)):
+                monitor.accept([self.read(path)[0]])
             monitor.accepted.append((first, last))
+            self._say(
+                f"Accepted snapshots {first} to {last}; that counts from the next snapshot on."
+            )
 
     def _scan(self) -> tuple[timeline.Listing, list[Path]]:
         try:

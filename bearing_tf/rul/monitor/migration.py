@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bearing_tf.metadata import metadata_of
-from bearing_tf.rul.monitor.alarm import MEMORY, Cusum
+from bearing_tf.rul.monitor.alarm import Cusum
 from bearing_tf.rul.monitor.baseline import KEPT, STRONGER_DB, Baseline, Condition
 from bearing_tf.rul.monitor.channel import IMPULSIVE, Channel
 from bearing_tf.rul.monitor.model import KIND
@@ -102,7 +102,9 @@ def _from_format_1(state: dict[str, Any], test: tuple[float, float, float]) -> d
         if not old["impacts"]:  # any that it has now came with wear
             first[:, IMPULSIVENESS] = first[:, IMPULSIVENESS].clip(max=0.9 * IMPULSIVE)
         learning, conditions = 0, [Condition(first, recent, old["heard"])]
-    alarm = Cusum(*test, test[2] * (MEMORY if old["alarm"] else sum(old["faulty"])), old["alarm"])
+    alarm = Cusum(
+        *test, 2 * test[1] if old["alarm"] else test[2] * sum(old["faulty"]), old["alarm"]
+    )
     channel = _channel(alarm, conditions, learning, old["vouched"])
     kept = {name: progress[name] for name in ("count", "time_s", "shape", "age_s", "elapsed_s")}
     steps_s = [progress["step_s"]] if progress["step_s"] else []

@@ -2,8 +2,8 @@
 
 import json
 import statistics
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,8 +13,8 @@ import numpy as np
 
 from bearing_tf.rul.monitor import migration
 from bearing_tf.rul.monitor.alarm import Cusum
-from bearing_tf.rul.monitor.baseline import LEAST_PERIOD
-from bearing_tf.rul.monitor.channel import LEARNING, STATES, Channel, ChannelReport, Verdict
+from bearing_tf.rul.monitor.baseline import LEAST_PERIOD, Baseline
+from bearing_tf.rul.monitor.channel import STATES, Channel, ChannelReport, Verdict
 from bearing_tf.rul.monitor.model import Detector, load_monitor_model
 from bearing_tf.rul.monitor.quality import Measured, as_snapshot, measure
 from bearing_tf.rul.monitor.remaining import Decline
@@ -183,6 +183,20 @@ class Monitor:
                 raise ValueError(f"A snapshot cannot be accepted, because {why}.")
             self._accept(measured)
 
+    def remeasure(self, snapshots: Iterable[np.ndarray]) -> None:
+        """Make the baseline again from its own snapshots, as after a change of geometry."""
+        baselines: dict[int, Baseline] = defaultdict(Baseline)
+        for (measured,) in (self.measure([each]) for each in snapshots):
+            for at, reading in enumerate([] if self._misfit(measured) else measured.readings):
+                baselines[at].accept(reading)
+        for at, channel in enumerate(self._channels):
+            channel.baseline = baselines[at] if baselines[at].lowest else channel.baseline
+
+    @property
+    def is_measured_in_full(self) -> bool:
+        """Whether the baseline has the noise floor, which earlier releases did not keep."""
+        return all("floor" in each.baseline.highest or each.learning for each in self._channels)
+
     def report_on(self, measured: Measured, time_s: float | None = None) -> Report:
         """The second half of `update`."""
         number, (step_s, gap) = self.count, self._advance(time_s)
@@ -246,14 +260,11 @@ class Monitor:
         usual = progress.shape or [0, 0]
         if count != usual[1] or abs(samples - usual[0]) > LENGTH_TOLERANCE * usual[0]:
             if not all(each.learning for each in self._channels):
-                return f"its shape is {measured.shape}, but earlier ones had {tuple(usual)}"
+                return f"its shape is {measured.shape}, not {tuple(usual)}; if that lasts, give --reset-at"
             progress.pooled = False
             progress.shape, self._channels = [samples, count], []  # learn again in this shape
         if not self._channels:
-            needed, named = LEAST_PERIOD if self.healthy else LEARNING, bool(self.healthy)
-            self._channels = [
-                Channel(self.cusum, learning=needed, trusted=named) for _ in range(count)
-            ]
+            self._channels = [Channel(self.cusum) for _ in range(count)]
         if progress.pooled:
             if flaws := [each.flaw for each in measured.readings if each.flaw]:
                 return f"the signal {flaws[0]}"

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bearing_tf.datasets.files import timeline
+from bearing_tf.datasets.files.dates import read_names
 from bearing_tf.rul.monitor.feed import checksum, stamp
 from bearing_tf.storage import PathLike
 
@@ -54,8 +55,13 @@ class Scanner:
         if not is_first and (not context or (listing.times_s and reached_s not in listing.times_s)):
             listing = timeline.list_snapshots(self.source)
         paths, times_s, notes, misdated = listing
-        if times_s and not self.done:
+        if len(paths) > 2 and not self.done:
             _check_no_clock_reset(paths, times_s)
+        if len(paths) == 1 and self.done:  # alone, a name does not show that it is a date
+            dated = read_names([*self.latest(_CONTEXT), paths[0].name])
+            times_s = (
+                [dated.times_s[-1].item()] if dated and dated.times_s[-2] == reached_s else None
+            )
         start = max((at + 1 for at, path in enumerate(paths) if path.name in self.done), default=0)
         if times_s and reached_s is not None:
             start = max(start, int(np.searchsorted(times_s, reached_s, "right")))
@@ -73,16 +79,21 @@ class Scanner:
             self.done[path.name] = f"{now}{content}" if content else was
 
 
-def _check_no_clock_reset(paths: list[Path], times_s: list[float]) -> None:
-    """Files from after a reset of the logger's clock would come first, and become the baseline."""
-    steps_s = np.diff(times_s)
-    at = int(steps_s.argmax()) + 1
-    if steps_s[at - 1] < 3 * np.median(steps_s):
-        return
-    written = [path.stat().st_mtime_ns for path in paths[at:] + paths[:at]]
-    if steps_s[at - 1] > _RESET_S or (written == sorted(written) and written[0] < written[-1]):
+def _check_no_clock_reset(paths: list[Path], times_s: list[float] | None) -> None:
+    """Files from after a reset of the logger's clock or count would come first, as the baseline."""
+    dated = None if times_s else read_names([path.name for path in paths])
+    steps_s = np.diff(times_s or (dated.times_s if dated and dated.certain else [0, 0]))
+    at, is_reset = int(steps_s.argmax()), steps_s.max() > max(_RESET_S, 3 * np.median(steps_s))
+    # Files that were copied are written in the order of their names, or in no order at all.
+    order = np.argsort([path.stat().st_mtime_ns for path in paths], kind="stable")
+    names, falls = [paths[each].name for each in order], np.flatnonzero(np.diff(order) < 0)
+    if 0 < len(falls) <= min(3, len(paths) / 8) and names != sorted(names):
+        later = len(order) - 1 - int(order.argmax())  # how many were written after the last file
+        at, is_reset = (
+            (at, True) if is_reset else (min(order[-1], len(paths) - 2), later >= timeline.SERIES)
+        )
+    if is_reset:
         raise ValueError(
-            f"The files up to {paths[at - 1]} are dated long before {paths[at].name}, but may have "
-            "been recorded after it, as when a logger's clock is reset. Correct their names, or move "
-            "them apart."
+            f"{paths[at]} is named or dated before {paths[-1].name}, but may have been recorded after "
+            "it, as when a logger's clock or count is reset. Correct the names, or move the files apart."
         )
