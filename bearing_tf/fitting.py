@@ -86,7 +86,7 @@ def fit(
         model: Any Keras model.
         data: An endless iterator of batches; or an array, with `y` and `batch_size` in the options.
         epochs, steps_per_epoch: How long to train.
-        options: `learning_rate` is where `CosineAdam` starts, unless an `optimizer` is given. That,
+        options: `learning_rate` and `beta_1` are for `CosineAdam`, unless an `optimizer` is given. That,
             `loss`, `metrics`, `jit_compile`, `steps_per_execution` and `run_eagerly` go to
             Keras's `compile`, and all others to `fit`.
 
@@ -99,7 +99,8 @@ def fit(
     rate, optimizer = options.pop("learning_rate"), options.pop("optimizer", None)
     options = {"jit_compile": USES_XLA, "shuffle": False, "verbose": 0} | options
     compiling = {name: options.pop(name) for name in _FOR_COMPILE & set(options)}
-    model.compile(optimizer or CosineAdam(rate, epochs * steps_per_epoch), **compiling)
+    adam = CosineAdam(rate, epochs * steps_per_epoch, beta_1=options.pop("beta_1", 0.9))
+    model.compile(optimizer or adam, **compiling)
     model.optimizer.build(model.trainable_variables)  # or TensorFlow traces the step twice
     options["callbacks"] = [StopOnDivergence(), *keras.tree.flatten(options.get("callbacks") or [])]
     return model.fit(data, epochs=epochs, steps_per_epoch=steps_per_epoch, **options).history

@@ -16,8 +16,7 @@ from bearing_tf.copying import copy_layer
 from bearing_tf.datasets import make_recording, make_run
 from bearing_tf.diagnosis import adapt, cut_windows, fine_tune, leaked_share, train_classifier
 from bearing_tf.diagnosis.splits import hold_out_ends
-from bearing_tf.experiments import METHODS, Case, compare, from_one_load
-from bearing_tf.experiments.diagnosis import Domain
+from bearing_tf.experiments import METHODS, Case, compare
 from bearing_tf.fitting import CosineAdam, DivergenceError
 from bearing_tf.layers import DANN, MMD, DomainAdaptation, coral
 from bearing_tf.results import paired_difference, summarise
@@ -346,11 +345,6 @@ def test_a_comparison_keeps_a_diverged_run_in_its_table():
         )
     assert table.diverged.tolist() == table.mse_full.isna().tolist() == [True, False]
     assert summarise(table, "method", ["mse_full"]).mse_full["mine"] == "1 of 1 diverged"
-
-    domains = dict.fromkeys([0, 1], Domain(WINDOWS, WINDOWS, WINDOWS))
-    with pytest.warns(UserWarning, match="mine: Training diverged"):
-        rows = from_one_load(domains, 0, losses={"mine": not_a_number}, backbone=small, epochs=1)
-    assert [row["method"] for row in rows if row["diverged"]] == ["mine"]
 
 
 def test_an_interval_says_how_many_runs_it_rests_on():

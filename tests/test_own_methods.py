@@ -15,7 +15,6 @@ from bearing_tf.diagnosis import classifier
 from bearing_tf.diagnosis.adaptation import adapt
 from bearing_tf.diagnosis.splits import cut_windows
 from bearing_tf.diagnosis.training import fine_tune, train_classifier
-from bearing_tf.experiments.rig_transfer import cut_rigs, from_one_rig
 from bearing_tf.experiments.rul import METHODS, Case, compare
 from bearing_tf.layers import DANN, MMD, BatchNormLSTM, reverse_gradient
 from bearing_tf.layers.facts import load_model, save_model
@@ -137,19 +136,6 @@ def test_a_comparison_keeps_predictions_and_models_and_calls_back(tmp_path):
     again = predict_rul(load_model(tmp_path / "mine.keras", "TR-CNN"), RUNS[2])
     np.testing.assert_allclose(again, table.prediction[0], atol=2e-3)
     assert (epochs, table.model[1]) == ([0, 1], None)
-
-
-def test_a_backbone_goes_through_the_protocol_for_rigs():
-    def backbone():
-        return keras.Sequential(
-            [layers.Bidirectional(BatchNormLSTM(4)), layers.BatchNormalization()]
-        )
-
-    more = [replace(each, name=f"{each.name} again", bearing="B") for each in RECORDINGS]
-    rigs = cut_rigs({"first": RECORDINGS, "second": RECORDINGS + more})
-    rows = from_one_rig(rigs, "first", "envelope", losses={"dann": DANN}, backbone=backbone)
-    assert [row["method"] for row in rows] == ["source-only", "dann", "few-labels"]
-    assert rows[1]["recordings_right"] == 1
 
 
 def test_adapting_after_fine_tuning_measures_the_target():

@@ -2,19 +2,15 @@
 
 from dataclasses import replace
 
-import keras
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from keras import layers
 
 from bearing_tf.datasets import load_cwru, make_run
 from bearing_tf.diagnosis.splits import leaked_share
-from bearing_tf.experiments import challenge, leakage, load_pairs, monitor_baselines, monitoring
-from bearing_tf.experiments.diagnosis import load_domains
+from bearing_tf.experiments import challenge, leakage, monitor_baselines, monitoring
 from bearing_tf.experiments.rul_tuning import chosen_inside_folds
-from bearing_tf.layers import MMD
 from bearing_tf.results import paired_difference
 from bearing_tf.rul.monitor import Life, load_monitor_model
 
@@ -95,25 +91,6 @@ def test_each_split_protocol_keeps_apart_what_it_says():
         "held-out load": {(4, False, False, True)},
         "held-out bearing": {(3, False, False, False)},
     }
-
-
-def test_between_loads_only_few_labels_reads_the_targets_labels():
-    def backbone():
-        return keras.Sequential([layers.Flatten(), layers.Dense(16), layers.BatchNormalization()])
-
-    domains = load_domains([0, 3], simulated=True)
-    domains = {hp: each._replace(train=each.train.few(20)) for hp, each in domains.items()}
-    train = domains[3].train
-    wrong = replace(train, origin=train.origin.assign(label=np.roll(train.labels, 20)))
-    right, misled = (
-        pd.DataFrame(load_pairs.from_one_load(each, 0, losses={"mmd": MMD}, backbone=backbone))
-        .set_index("method")
-        .accuracy
-        for each in (domains, domains | {3: domains[3]._replace(train=wrong)})
-    )
-    label_free = ["source-only", "adabn", "mmd", "plain-features"]
-    np.testing.assert_allclose(misled[label_free], right[label_free], atol=0.01)
-    assert misled["few-labels"] < right["few-labels"] - 0.1
 
 
 def test_a_bearing_has_no_say_in_its_own_settings():

@@ -13,25 +13,21 @@ import pytest
 
 from bearing_tf.datasets import load_cwru
 from bearing_tf.experiments import (
+    benchmark,
     challenge,
     diagnosis,
     envelope_scores,
-    judge_cases,
     leakage,
-    load_pairs,
+    load_tasks,
     monitoring,
-    rig_transfer,
     rul,
     rul_tuning,
 )
-from bearing_tf.experiments.tables import TABLES
-from bearing_tf.layers import mmd
+from bearing_tf.experiments.tables import RACES, RIGS, TABLES
 from bearing_tf.results import load_results
 
 needs_data = pytest.mark.skipif(os.environ["BEARING_TF_SIMULATED"] == "1", reason="needs real data")
-domains, lives, rigs = map(
-    cache, (diagnosis.load_domains, monitoring.load_lives, judge_cases.load_rigs)
-)
+domains, lives = map(cache, (diagnosis.load_domains, monitoring.load_lives))
 
 
 @pytest.fixture(autouse=True)
@@ -48,8 +44,12 @@ def left_out_rigs():
 
 
 def between_rigs():
-    windows = rig_transfer.cut_rigs(rigs())
-    return rig_transfer.from_one_rig(windows, "CWRU", "envelope", losses={})
+    tasks = load_tasks(RIGS[:1], RIGS, "envelope", classes=RACES, notify=len)
+    return benchmark(tasks, ["source-only"], [0]).assign(input="envelope")
+
+
+def between_loads(**options):
+    return benchmark(load_tasks(["cwru:0"], ["cwru:3"], notify=len, **options), ["dan"], [0])
 
 
 def right_and_wrong(table):
@@ -72,13 +72,14 @@ CHECKS = {
     "diagnosis-lambdas": ("lambda_1 lambda_2", "small_weights", 0.1, 0),
     "diagnosis-curves": ("method epoch", *ACCURACY),
     "load-pairs": ("source target method", *ACCURACY),
+    "mostly-healthy": ("source target method", *ACCURACY),
     "noise": ("method snr_db", "accuracy", 0, 0.003),
     "leakage": ("split fold method", *ACCURACY),
     "monitor": ("bearing method", *ERROR),
     "monitor-cases": ("bearing method", *ERROR),
     "challenge": ("bearing method", "rul_s", 0.3, 0),
     "envelope": ("rig method condition", "right_minus_wrong", 0.05, 0),
-    "rig-pairs": ("source target front_end method", "windows_right", 0, 0.03),
+    "rig-pairs": ("source target input method", "accuracy", 0, 0.03),
 }
 
 
@@ -131,9 +132,8 @@ SLOW_ROWS = {
     ),
     "diagnosis-lambdas": lambda: diagnosis.transfer(domains(), lam=[0.05, 0.5], **RAW),
     "diagnosis-curves": lambda: diagnosis.learning_curve(domains(), model="lstm", **RAW)[-1:],
-    "load-pairs": lambda: load_pairs.from_one_load(
-        {hp: domains()[hp] for hp in (0, 3)}, 0, 0, {"mmd": mmd}
-    ),
+    "load-pairs": between_loads,
+    "mostly-healthy": lambda: between_loads(healthy_share=0.9),
     "noise": lambda: diagnosis.under_noise(load_cwru(loads_hp=[1, 2, 3]), -4),
     "leakage": lambda: leakage.score_split(load_cwru(), "held-out bearing"),
     "monitor": lambda: monitoring.hold_out(lives(), ["2_6"]),

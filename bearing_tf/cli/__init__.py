@@ -7,7 +7,17 @@ import warnings
 from collections.abc import Sequence
 
 from bearing_tf import __version__
-from bearing_tf.cli import check_gpu, classify, demo, diagnose, doctor, download, monitor, reproduce
+from bearing_tf.cli import (
+    benchmark,
+    check_gpu,
+    classify,
+    demo,
+    diagnose,
+    doctor,
+    download,
+    monitor,
+    reproduce,
+)
 from bearing_tf.cli.common import Parser, note
 from bearing_tf.runtime import prepare_tensorflow
 
@@ -16,7 +26,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="bearing-tf", description="Transfer learning for bearing health.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, download, reproduce, monitor, diagnose, classify, doctor, check_gpu):
+    modules = demo, download, reproduce, benchmark, monitor, diagnose, classify, doctor, check_gpu
+    for module in modules:
         module.register(commands)
     return parser
 

@@ -1,6 +1,5 @@
 """`bearing-tf train` and `bearing-tf classify`."""
 
-import os
 from argparse import Namespace
 
 from bearing_tf.cli.common import Commands, add_command, model_path, note, printable, show
@@ -36,13 +35,10 @@ def register(commands: Commands) -> None:
 
 def train(args: Namespace) -> None:
     """Train a fault classifier on your labelled recordings, and score it on held-out ones."""
-    from bearing_tf.datasets.files.manifest import entries_of_classes, read_manifest
+    from bearing_tf.datasets.files.manifest import entries_of_source
 
-    if os.path.isdir(os.path.expanduser(args.source)):
-        entries, strays = entries_of_classes(args.source, defaults_of(args))
-        note_strays(strays)
-    else:
-        entries = read_manifest(args.source, defaults_of(args))
+    entries, strays = entries_of_source(args.source, defaults_of(args))
+    note_strays(strays)
     recordings, problems = [], []
     for entry in entries:
         try:

@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -37,6 +38,23 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
         "--sample-rate", type=positive, metavar="HZ", help="if the files do not state it"
     )
     parser.add_argument("--columns", type=names, metavar="C", help="names, or numbers from 0")
+
+
+def add_repeats(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--seeds", type=count, default=5, help="how many (5)")
+    parser.add_argument("--jobs", type=count, default=1, help="processes to use (1)")
+    parser.add_argument("--simulated", action="store_true", help="use simulated stand-ins")
+    return parser
+
+
+def processes(jobs: int) -> AbstractContextManager:
+    import joblib
+
+    if jobs > 1:  # the workers inherit these; joblib itself limits only BLAS and OpenMP
+        threads = str(max(1, joblib.cpu_count() // jobs))
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", threads)
+        os.environ.setdefault("TF_NUM_INTEROP_THREADS", threads)
+    return joblib.parallel_config(n_jobs=jobs)
 
 
 def output_folder(text: str) -> str:

@@ -1,18 +1,18 @@
 """`bearing-tf reproduce`."""
 
-import os
-from argparse import ArgumentParser, Namespace
-from contextlib import AbstractContextManager
+from argparse import Namespace
 from pathlib import Path
 
 from bearing_tf.cli.common import (
     Commands,
     add_command,
+    add_repeats,
     count,
     names,
     note,
     output_ending,
     output_folder,
+    processes,
     show,
 )
 
@@ -21,9 +21,9 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("reproduce", help="Rerun the papers' experiments.")
     experiments = parser.add_subparsers(required=True, metavar="EXPERIMENT")
 
-    _add_repeats(add_command(experiments, "onsets", onsets))
+    add_repeats(add_command(experiments, "onsets", onsets))
 
-    parser = _add_repeats(add_command(experiments, "rul", rul))
+    parser = add_repeats(add_command(experiments, "rul", rul))
     parser.add_argument("--case", required=True, choices=["1", "2", "validation", "all"])
     parser.add_argument(
         "--method",
@@ -35,7 +35,7 @@ def register(commands: Commands) -> None:
         "no-classification, no-mmd, no-regularization",
     )
 
-    parser = _add_repeats(add_command(experiments, "diagnosis", diagnosis))
+    parser = add_repeats(add_command(experiments, "diagnosis", diagnosis))
     for name, load in (("--source", 1), ("--target", 2)):
         parser.add_argument(name, type=int, choices=range(4), default=load, help=f"HP ({load})")
     parser.add_argument(
@@ -65,28 +65,11 @@ def register(commands: Commands) -> None:
     parser.add_argument("--jobs", type=count, default=2, help="processes to use (2)")
 
 
-def _add_repeats(parser: ArgumentParser) -> ArgumentParser:
-    parser.add_argument("--seeds", type=count, default=5, help="how many (5)")
-    parser.add_argument("--jobs", type=count, default=1, help="processes to use (1)")
-    parser.add_argument("--simulated", action="store_true", help="use simulated stand-ins")
-    return parser
-
-
-def _processes(jobs: int) -> AbstractContextManager:
-    import joblib
-
-    if jobs > 1:  # the workers inherit these; joblib itself limits only BLAS and OpenMP
-        threads = str(max(1, joblib.cpu_count() // jobs))
-        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", threads)
-        os.environ.setdefault("TF_NUM_INTEROP_THREADS", threads)
-    return joblib.parallel_config(n_jobs=jobs)
-
-
 def onsets(args: Namespace) -> None:
     """Find the incipient-fault points of the 17 PRONOSTIA runs (stage 1)."""
     from bearing_tf.experiments.rul import benchmark_onsets
 
-    with _processes(args.jobs):
+    with processes(args.jobs):
         found = benchmark_onsets(range(args.seeds), simulated=args.simulated)
     rows = found.groupby(["bearing", "role"], sort=False, as_index=False).agg(
         onset_s=("onset_s", "median"),
@@ -108,7 +91,7 @@ def rul(args: Namespace) -> None:
     groups = {"validation": protocol.VALIDATION, "all": protocol.ALL_TARGETS}
     targets = groups.get(args.case) or [protocol.TARGETS[int(args.case)]]
     cases = protocol.load_cases(targets, simulated=args.simulated)
-    with _processes(args.jobs):
+    with processes(args.jobs):
         rows = protocol.compare(cases, args.method or protocol.MAIN_METHODS, range(args.seeds))
     scores = ["mse_full", "mse_degradation", "mse_full_ungated", "mse_degradation_ungated"]
     readable = summarise(rows, ["bearing", "method"], scores)
@@ -140,7 +123,7 @@ def diagnosis(args: Namespace) -> None:
     shared = {name: [getattr(args, name)] for name in ("source", "target", "shots", "front_end")}
     grid = ParameterGrid({"model": models, "seed": range(args.seeds)} | shared)
     domains = load_domains([args.source, args.target], simulated=args.simulated)
-    with _processes(args.jobs):
+    with processes(args.jobs):
         rows = sweep(transfer, domains, grid)
     rows.insert(0, "data", "simulated" if args.simulated else "CWRU")
     readable = summarise(rows, ["data", "method"], ["accuracy_before", "accuracy", "loss"])
@@ -159,7 +142,7 @@ def envelope_classifier(args: Namespace) -> None:
 
     rigs = load_rigs()
     pairs = pd.concat([pronostia_rises(), rises(rigs)])
-    with _processes(args.jobs):
+    with processes(args.jobs):
         cases = pd.concat([simulated_cases(), real_cases(rigs)], ignore_index=True)
     fitted = fit_classifier(cases, pairs)
     fitted.save(args.output)
@@ -180,7 +163,7 @@ def table(args: Namespace) -> None:
     for name in wanted:
         note(f"Making {name}")
         path = Path(args.output) / f"{name}.csv"
-        with _processes(args.jobs), atomic_path(path) as scratch:
+        with processes(args.jobs), atomic_path(path) as scratch:
             TABLES[name]().to_csv(scratch, index=False, float_format="%.6g")
         written.append({"table": name, "path": str(path)})
     show(args, pd.DataFrame(written))

@@ -121,7 +121,6 @@ SETTINGS: dict[str, dict[str, Setting]] = {
         "seeds": several([0], SEED, 1, 100),
         "bearings": several(["2_2", "2_6", "3_1"], one_of("", BEARINGS), 2, 17),
         "source_hp": load(0),
-        "target_hp": load(3),
         "lambda_adaptation": number(1.0, 0, 100),
     },
 }
@@ -138,7 +137,7 @@ def check_settings(notebook: str, variables: Mapping[str, Any]) -> None:
     for name, setting in settings.items():
         if not setting.allows(value := variables.get(name)):
             raise CannotRun(f"`{name}` is {value!r}, but it must be {setting.allowed}.")
-    if "source_hp" in settings and variables["source_hp"] == variables["target_hp"]:
+    if "target_hp" in settings and variables["source_hp"] == variables["target_hp"]:
         raise CannotRun("`source_hp` and `target_hp` must be different loads.")
     if notebook == "10":
         _check_own_files(variables)

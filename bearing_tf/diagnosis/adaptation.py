@@ -1,4 +1,4 @@
-"""Transfer with no target labels. Both ways assume that the target has the source's class mix."""
+"""Transfer with no target labels."""
 
 import math
 from typing import Any
@@ -7,17 +7,21 @@ import keras
 import numpy as np
 
 from bearing_tf.copying import seeded
-from bearing_tf.diagnosis.classifier import examples_for, frames_for, hidden_features
+from bearing_tf.diagnosis.classifier import classes_of, examples_for, frames_for, hidden_features
 from bearing_tf.diagnosis.splits import Windows
 from bearing_tf.diagnosis.training import batch_norm_layers, fit_windows, trainable_copy
+from bearing_tf.fitting import infer
 from bearing_tf.layers.adaptation import Adaptation, DomainAdaptation
 from bearing_tf.layers.mmd import mmd
 
 MOST_COMPARED = 2000  # windows of each domain; the MMD's cost grows with the square of their number
+CONFUSED = 0.5  # the share of faulty windows that a change of domain may move to other faults
 
 
 def reestimate_statistics(model: keras.Model, target: Windows) -> keras.Model:
     """Adaptive batch norm (AdaBN): a copy with the target's statistics. No weight is trained.
+
+    This assumes that the target has the source's mix of classes. If it may not, use `adapt`.
 
     Args:
         model: A trained classifier.
@@ -32,12 +36,16 @@ def reestimate_statistics(model: keras.Model, target: Windows) -> keras.Model:
         >>> classes_of(reestimate_statistics(classifier, windows))
         ['healthy', 'inner']
     """
-    copy = trainable_copy(model)
-    if not batch_norm_layers(copy):
+    if not batch_norm_layers(model):
         raise ValueError("This model has no batch norm, and so no statistics to estimate again.")
+    return _with_statistics_of(frames_for(model, target), model)
+
+
+def _with_statistics_of(frames: np.ndarray, model: keras.Model) -> keras.Model:
+    copy = trainable_copy(model)
     for layer in batch_norm_layers(copy):
         layer.momentum = 0.0
-    copy(frames_for(copy, target), training=True)
+    copy(frames, training=True)
     for old, new in zip(batch_norm_layers(model), batch_norm_layers(copy), strict=True):
         new.momentum = old.momentum
     return copy
@@ -73,6 +81,8 @@ def adapt(
     weight: float = 3.0,
     learning_rate: float = 0.01,
     epochs: int = 10,
+    match_classes: bool = True,
+    trainer: type[DomainAdaptation] = DomainAdaptation,
     **fit_options: Any,
 ) -> keras.Model:
     """Train a copy on the source's labels while pulling both domains' features together.
@@ -87,6 +97,9 @@ def adapt(
         adaptation: The loss between two batches of features, as in `layers.adaptation`.
         weight: Its weight against the cross-entropy.
         learning_rate, epochs: As in `Settings`.
+        match_classes: First give the target the source's mix of classes, by the model's own
+            predictions. Without this, a target that is mostly healthy gets faults invented for it.
+        trainer: For a method that needs a `train_step` or a `compute_loss` of its own.
         fit_options: As for `train_classifier`. `validation_split` holds out source windows.
 
     Example:
@@ -100,15 +113,41 @@ def adapt(
         >>> classes_of(adapted)
         ['healthy', 'inner']
     """
-    copy = trainable_copy(model)
+    copy, rng = trainable_copy(model), np.random.default_rng([seed, 1])
+    (frames, labels), unlabelled = examples_for(copy, source), frames_for(copy, target)
     # Windows come sorted by class, so pairing them in order would leak the target's labels.
-    order = np.random.default_rng([seed, 1]).permutation(len(target.samples))
-    frames, labels = examples_for(copy, source)
-    pairs = frames, frames_for(copy, target)[np.resize(order, len(frames))]
+    unlabelled = rng.permutation(unlabelled)
+    if match_classes:
+        unlabelled = rng.permutation(_with_the_sources_mix(copy, frames, labels, unlabelled))
+    pairs = frames, unlabelled[np.arange(len(frames)) % len(unlabelled)]
     outputs = {"features": copy.get_layer("softmax").input, "predictions": copy.outputs[0]}
     with seeded(seed):
-        trainer = DomainAdaptation(keras.Model(copy.inputs[0], outputs), adaptation, weight)
-        trainer.build((frames.shape, frames.shape))
-    fit_options |= {"epochs": epochs, "learning_rate": learning_rate}
-    fit_windows(trainer, source, (pairs, labels), seed, **fit_options)
-    return reestimate_statistics(copy, target) if batch_norm_layers(copy) else copy
+        adapting = trainer(keras.Model(copy.inputs[0], outputs), adaptation, weight)
+        adapting.build((frames.shape, frames.shape))
+    # With momentum, the two players of an adversarial method overshoot each other and never settle.
+    options = {"epochs": epochs, "learning_rate": learning_rate, "beta_1": 0.0} | fit_options
+    fit_windows(adapting, source, (pairs, labels), seed, **options)
+    return _with_statistics_of(unlabelled, copy)
+
+
+def _with_the_sources_mix(
+    model: keras.Model, source: np.ndarray, labels: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    """For each source window, a target window that the model puts in the same class.
+
+    Where the target has none, the source window stands in for it, so that the model still knows
+    that fault when it comes. A model that has not adapted yet confuses one fault with another, and
+    matching those would fix its mistakes in place. So the faults count as one class, unless their
+    predicted mix is too far from the source's for confusion to explain.
+    """
+    predicted, matched = infer(model, target).argmax(axis=1), source.copy()
+    is_fault = np.char.lower(classes_of(model)) != "healthy"
+    ours, theirs = (
+        is_fault * np.bincount(each, None, len(is_fault)) for each in (labels, predicted)
+    )
+    if np.abs(ours / ours.sum() - theirs / max(theirs.sum(), 1)).sum() / 2 < CONFUSED:
+        labels, predicted = is_fault[labels], is_fault[predicted]
+    for each in np.unique(predicted):
+        rows = np.resize(np.flatnonzero(predicted == each), np.sum(labels == each))
+        matched[labels == each] = target[rows]
+    return matched

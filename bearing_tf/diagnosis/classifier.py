@@ -1,7 +1,7 @@
 """The elastic-net BatchNorm-LSTM of doi:10.3233/JIFS-210503, and the networks it is set against."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import keras
@@ -36,7 +36,7 @@ class Settings:
 
     Attributes:
         model: A name in `MODELS`.
-        front_end: `spectrum`, `envelope` or `raw`.
+        front_end: `spectrum`, `envelope`, `raw` or `waveform`; see `to_frames`.
         units: Size of the hidden state.
         lam: λ of eq. 7, or the pair (λ1, λ2) of eq. 4.
         learning_rate: Where Adam's rate starts.
@@ -74,16 +74,18 @@ class Settings:
 
 
 def build_classifier(
-    frames: np.ndarray, metadata: dict, settings: Settings, seed: int
+    frames: np.ndarray, windows: Windows, settings: Settings, seed: int
 ) -> keras.Model:
     """Scaling that is fitted to these frames, a recurrent layer or a backbone, and a softmax.
 
-    `metadata` holds the `classes`, and the `cut` and `front_end` that make the frames.
+    The `windows` that the frames were made of give the classes and the cut.
     """
+    classes, cut = np.unique(windows.labels).tolist(), asdict(windows.cut)
+    metadata = {"kind": KIND, "classes": classes, "cut": cut, "front_end": settings.front_end}
     init, penalty = initializers(seed), settings.penalty(len(frames))
     mean, variance = frames.mean(axis=(0, 1)).tolist(), frames.var(axis=(0, 1)).tolist()
     inputs = keras.Input(frames.shape[1:])
-    x = Metadata({"kind": KIND, **metadata})(inputs)
+    x = Metadata(metadata)(inputs)
     x = layers.Normalization(mean=mean, variance=variance, name="scaling")(x)
     if settings.backbone:
         with seeded(seed):
@@ -97,7 +99,7 @@ def build_classifier(
             recurrent_regularizer=penalty,
             name="recurrent",
         )(x)
-    softmax = _softmax(len(metadata["classes"]), next(init), penalty)
+    softmax = _softmax(len(classes), next(init), penalty)
     return keras.Model(inputs, softmax(x), name="fault_classifier")
 
 

@@ -6,7 +6,7 @@ from bearing_tf.diagnosis.splits import Cut, Windows
 from bearing_tf.signals import FAULTS
 from bearing_tf.signals.frames import harmonic_depths, log_spectra, upper_band_envelopes
 
-FRONT_ENDS = ("spectrum", "envelope", "raw")
+FRONT_ENDS = ("spectrum", "envelope", "raw", "waveform")
 
 
 def to_frames(windows: Windows, front_end: str = "spectrum") -> np.ndarray:
@@ -14,8 +14,9 @@ def to_frames(windows: Windows, front_end: str = "spectrum") -> np.ndarray:
 
     Args:
         windows: From `cut_windows`.
-        front_end: `spectrum` gives four log spectra, `raw` 16 pieces of the waveform, and
-            `envelope` the depth of three harmonics of each fault frequency.
+        front_end: `spectrum` gives four log spectra, and `envelope` the depth of three harmonics of
+            each fault frequency. `raw` folds the waveform into 16 pieces, for a recurrent network;
+            `waveform` leaves it whole, with one feature, for a convolutional one.
 
     Returns:
         Shape `(windows, steps, features)`.
@@ -49,4 +50,4 @@ def _frames(windows: Windows, front_end: str) -> np.ndarray:
         return harmonic_depths(
             upper_band_envelopes(samples, cut.sample_rate_hz, cut.top_hz), cycles
         )
-    return samples.reshape(len(samples), 16, -1)
+    return samples.reshape(len(samples), 16, -1) if front_end == "raw" else samples[..., None]

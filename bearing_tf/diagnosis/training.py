@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
 from operator import itemgetter
 from typing import Any
 
@@ -52,14 +51,12 @@ def train_classifier(
     settings = settings or Settings()
     trained_on, _ = hold_out_ends(windows, fit_options.get("validation_split") or 0)
     frames = to_frames(windows, settings.front_end)
-    classes = np.unique(windows.labels).tolist()
-    metadata = {"classes": classes, "cut": asdict(windows.cut), "front_end": settings.front_end}
-    model = classifier.build_classifier(frames[trained_on], metadata, settings, seed)
+    model = classifier.build_classifier(frames[trained_on], windows, settings, seed)
     options = {
         "epochs": settings.epochs,
         "learning_rate": settings.learning_rate,
         "validation_data": watch and examples_for(model, watch),
-        "shifts": settings.shifts and settings.front_end == "raw",
+        "shifts": settings.shifts and settings.front_end in ("raw", "waveform"),
     }
     examples = frames, classifier.class_numbers(model, windows)
     fit_windows(model, windows, examples, seed, **options | fit_options)

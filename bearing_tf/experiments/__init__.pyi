@@ -4,13 +4,10 @@ from .diagnosis import ten_classes as ten_classes
 from .diagnosis import transfer as transfer
 from .diagnosis import tuned as tuned
 from .judge_cases import load_rigs as load_rigs
-from .load_pairs import from_one_load as from_one_load
 from .monitor_baselines import three_sigma_alarm as three_sigma_alarm
 from .monitoring import headline as headline
 from .monitoring import load_lives as load_lives
 from .monitoring import replay as replay
-from .rig_transfer import cut_rigs as cut_rigs
-from .rig_transfer import from_one_rig as from_one_rig
 from .rul import ABLATIONS as ABLATIONS
 from .rul import MAIN_METHODS as MAIN_METHODS
 from .rul import METHODS as METHODS
@@ -21,3 +18,7 @@ from .rul import load_cases as load_cases
 from .rul import make_case as make_case
 from .shrinkage import growth as growth
 from .shrinkage import with_shrinkage as with_shrinkage
+from .transfer_benchmark.methods import TRANSFER_METHODS as TRANSFER_METHODS
+from .transfer_benchmark.protocol import benchmark as benchmark
+from .transfer_benchmark.tasks import Task as Task
+from .transfer_benchmark.tasks import load_tasks as load_tasks

@@ -1,28 +1,34 @@
 """How each table in `bearing_tf.results` is made."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 import pandas as pd
 from sklearn.model_selection import ParameterGrid
 
 from bearing_tf.datasets import load_cwru
+from bearing_tf.diagnosis.adaptation import adapt
 from bearing_tf.diagnosis.classifier import MODELS
+from bearing_tf.diagnosis.own_data.baseline import plain_accuracy
 from bearing_tf.experiments import (
     challenge,
     diagnosis,
     envelope_scores,
-    judge_cases,
     leakage,
-    load_pairs,
     monitoring,
-    rig_transfer,
     rul,
     rul_tuning,
 )
 from bearing_tf.experiments.sweep import sweep
+from bearing_tf.experiments.transfer_benchmark.methods import TRANSFER_METHODS
+from bearing_tf.experiments.transfer_benchmark.protocol import benchmark
+from bearing_tf.experiments.transfer_benchmark.tasks import Task, load_tasks
 from bearing_tf.results import load_results
 
 SEEDS = range(5)
+LOADS = [f"cwru:{hp}" for hp in range(4)]
+RIGS, RACES = ["cwru", "hit_sm:spectraquest", "hit_sm:self_built"], ["healthy", "inner", "outer"]
 
 
 def _grid(**choices: Iterable) -> ParameterGrid:
@@ -92,8 +98,27 @@ def _diagnosis_curves() -> pd.DataFrame:
     return _transfers(grid, task=diagnosis.learning_curve)
 
 
+def _benchmark(tasks: list[Task], methods: Any) -> pd.DataFrame:
+    return benchmark(tasks, methods, SEEDS, resume=True).drop(columns=["prediction", "features"])
+
+
 def _load_pairs() -> pd.DataFrame:
-    return _transfers(_grid(source=range(4), seed=SEEDS), task=load_pairs.from_one_load)
+    tasks = load_tasks(LOADS, LOADS)
+    trees = [
+        (*task[:2], "plain-features", seed, plain_accuracy(task.train, task.test, seed), False)
+        for task in tasks
+        for seed in SEEDS
+    ]
+    columns = ["source", "target", "method", "seed", "accuracy", "diverged"]
+    return pd.concat(
+        [_benchmark(tasks, list(TRANSFER_METHODS)), pd.DataFrame(trees, columns=columns)]
+    )
+
+
+def _mostly_healthy() -> pd.DataFrame:
+    methods: dict[str, Any] = {name: name for name in ("source-only", "adabn", "dan")}
+    methods["dan-unmatched"] = partial(adapt, match_classes=False)
+    return _benchmark(load_tasks(LOADS[:1], LOADS, healthy_share=0.9), methods)
 
 
 def _noise() -> pd.DataFrame:
@@ -126,9 +151,13 @@ def _envelope() -> pd.DataFrame:
 
 
 def _rig_pairs() -> pd.DataFrame:
-    windows = rig_transfer.cut_rigs(judge_cases.load_rigs())
-    grid = _grid(front_end=windows, source=windows["spectrum"], seed=SEEDS)
-    return sweep(rig_transfer.from_one_rig, windows, grid, resume=True)
+    tables = [
+        _benchmark(
+            load_tasks(RIGS, RIGS, each, classes=RACES), ["source-only", "adabn", "dan", "dann"]
+        ).assign(input=each)
+        for each in ("spectrum", "envelope")
+    ]
+    return pd.concat(tables)
 
 
 TABLES: dict[str, Callable[[], pd.DataFrame]] = {
@@ -141,6 +170,7 @@ TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "diagnosis-lambdas": _diagnosis_lambdas,
     "diagnosis-curves": _diagnosis_curves,
     "load-pairs": _load_pairs,
+    "mostly-healthy": _mostly_healthy,
     "noise": _noise,
     "leakage": _leakage,
     "monitor": _monitor,

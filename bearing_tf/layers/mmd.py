@@ -46,18 +46,28 @@ def mmd(
     _check(kernel, widths, scale)
     n = ops.shape(source)[0]
     points = ops.concatenate([_as_rows(source), _as_rows(target)])
+    if kernel == "linear":
+        return ops.sum(ops.square(ops.mean(points[:n], axis=0) - ops.mean(points[n:], axis=0)))
+    return mean_gap(gaussian_kernel(points, widths, scale), n)
+
+
+def gaussian_kernel(
+    points: Tensor, widths: Sequence[float] = WIDTHS, scale: float | None = None
+) -> Tensor:
+    """The kernel of `mmd` between each two rows of `points`."""
     # Centring changes no distance. It keeps the products below small, and so keeps them accurate on
     # a GPU, which multiplies with 11 bits (TF32).
     points -= ops.mean(points, axis=0)
-    if kernel == "linear":
-        return ops.sum(ops.square(ops.mean(points[:n], axis=0) - ops.mean(points[n:], axis=0)))
-
     products = ops.matmul(points, ops.transpose(points))
     norms = ops.diagonal(products)
     distances = ops.relu(norms[:, None] + norms[None, :] - 2 * products)  # |x - y|²
     # The gradient flows through the scale too, so shrinking all features gains a network nothing.
     distances /= ops.mean(distances) + 1e-12 if scale is None else scale
-    k: Tensor = sum(ops.exp(-distances / width) for width in widths) / len(widths)
+    return sum(ops.exp(-distances / width) for width in widths) / len(widths)
+
+
+def mean_gap(k: Tensor, n: Tensor) -> Tensor:
+    """The squared MMD from a kernel matrix whose first `n` rows are the source's."""
     return ops.relu(ops.mean(k[:n, :n]) + ops.mean(k[n:, n:]) - 2 * ops.mean(k[:n, n:]))
 
 

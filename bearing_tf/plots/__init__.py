@@ -1,6 +1,6 @@
 """Presentation only. Each `plot_` function takes an optional `ax` and returns it."""
 
-from bearing_tf.plots.diagnosis import plot_classes, plot_confusion
+from bearing_tf.plots.diagnosis import plot_classes, plot_confusion, plot_domains
 from bearing_tf.plots.envelope import plot_diagnosis, plot_floors
 from bearing_tf.plots.history import channel_histories
 from bearing_tf.plots.monitor import plot_monitor
@@ -18,6 +18,7 @@ __all__ = [
     "plot_confusion",
     "plot_dense_layers",
     "plot_diagnosis",
+    "plot_domains",
     "plot_envelope",
     "plot_features",
     "plot_floors",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from bearing_tf.plots.style import axes_or_new, colour
@@ -76,5 +77,32 @@ def plot_classes(points: np.ndarray, labels: np.ndarray, ax: Axes | None = None)
         look: Any = {"marker": marker, "edgecolors": "white", "linewidths": 0.4}
         ax.scatter(x, y, area, colour(fault), label=label, **look)
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8, markerscale=1.4)
+    ax.set(xlabel="map axis 1 (no unit)", ylabel="map axis 2 (no unit)")
+    return ax
+
+
+def plot_domains(
+    points: np.ndarray, labels: np.ndarray, is_target: np.ndarray, ax: Axes | None = None
+) -> Axes:
+    """A map of two domains' windows, with a colour for each class. Call `legend` to name them.
+
+    Args:
+        points: Shape `(windows, 2)`.
+        labels, is_target: Shape `(windows,)`.
+        ax: Where to draw; by default a new figure.
+
+    Example:
+        >>> import numpy as np
+        >>> from bearing_tf.plots import plot_domains
+        >>> ax = plot_domains(np.eye(2), np.array(["inner", "outer"]), np.array([False, True]))
+    """
+    ax, classes = axes_or_new(ax, 5), np.unique(labels)
+    shades = colormaps["tab10" if len(classes) <= 10 else "tab20"]
+    for at, label in enumerate(classes):
+        shade, own = shades(at % shades.N), labels == label
+        ax.scatter(*points[own & ~is_target].T, 30, color=shade, alpha=0.45, lw=0, label=label)
+        ax.scatter(*points[own & is_target].T, 22, color=shade, marker="x", lw=1)
+    for name, marker in (("source", "o"), ("target", "x")):
+        ax.scatter([], [], 25, "black", marker=marker, label=name)
     ax.set(xlabel="map axis 1 (no unit)", ylabel="map axis 2 (no unit)")
     return ax

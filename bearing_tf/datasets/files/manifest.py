@@ -126,10 +126,12 @@ def entries_of_files(arguments: list[str], defaults: Entry) -> tuple[list[Entry]
     return [replace(defaults, file=str(path)) for path in paths], strays
 
 
-def entries_of_classes(folder: PathLike, defaults: Entry) -> tuple[list[Entry], int]:
-    """`folder/CLASS/FILE`, or `folder/CLASS/PHYSICAL_BEARING/FILE`; and the stray count."""
+def entries_of_source(source: PathLike, defaults: Entry) -> tuple[list[Entry], int]:
+    """A manifest, or a folder of `CLASS/FILE` or `CLASS/PHYSICAL_BEARING/FILE`; and the stray count."""
+    if not (folder := Path(source).expanduser()).is_dir():
+        return read_manifest(source, defaults), 0
     entries, strays = [], 0
-    for each in _subfolders(Path(folder).expanduser()):
+    for each in _subfolders(folder):
         for place, bearing_id in [(each, None), *((one, one.name) for one in _subfolders(each))]:
             labelled = replace(defaults, label=each.name, bearing_id=bearing_id)
             found, left_out = entries_of_files([str(place)], labelled)

@@ -194,12 +194,12 @@ def _supported(likeliest: str, observed: Reference, references: Sequence[Referen
     if observed.verdict in multimode(each for each in verdicts if each != "unsure"):
         return likeliest
     # An envelope drops the spectrum's shape, which tells known bearings apart where they have no
-    # periodic impacts. If `diagnose` is unsure, a similar reference's class may replace the
-    # network's answer, but only if that class is known not to be the healthy one.
+    # periodic impacts. A similar reference's class may replace the network's answer, but only if
+    # that class is known not to be the healthy one.
     healthy = {each.label for each in references if each.verdict == "healthy"}
     for each in similar:
         label, in_doubt = each.label or likeliest, observed.verdict == "unsure"
-        if in_doubt and label != likeliest and (label in healthy or not healthy):
+        if label != likeliest and (label in healthy or (in_doubt and not healthy)):
             continue
         if each.verdict == observed.verdict or (in_doubt and each.label == likeliest):
             return label

@@ -1,10 +1,12 @@
 """The classifier as a scikit-learn estimator."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import keras
 import numpy as np
+import pandas as pd
 
 from bearing_tf.diagnosis.classifier import Settings, build_classifier
 from bearing_tf.diagnosis.frames import to_frames
@@ -36,8 +38,8 @@ def sklearn_classifier(windows: Windows, settings: Settings | None = None, seed:
     shape = to_frames(windows.take(np.arange(1)), settings.front_end).shape[1:]
 
     def build(X: np.ndarray, y: np.ndarray) -> keras.Model:
-        metadata = {"classes": [str(number) for number in range(y.shape[1])]}
-        network = build_classifier(X.reshape(-1, *shape), metadata, settings, seed)
+        numbered = replace(windows, origin=pd.DataFrame({"label": range(y.shape[1])}))
+        network = build_classifier(X.reshape(-1, *shape), numbered, settings, seed)
         model = keras.Sequential([keras.Input(X.shape[1:]), keras.layers.Reshape(shape), network])
         optimizer = CosineAdam(settings.learning_rate, settings.epochs * math.ceil(len(X) / BATCH))
         model.compile(optimizer, "categorical_crossentropy", jit_compile=USES_XLA)

@@ -18,9 +18,9 @@ ON_TIME, EARLY = 5, 30  # snapshots from the onset
 class Cusum:
     """Page's cumulative sum test, with hysteresis.
 
-    The sum moves by each snapshot's evidence less `allowance`, at most by `strongest`, and never falls
-    below 0 or rises above twice the threshold. The alarm is raised when it reaches `threshold`, and stands until it is back at 0.
-    Meanwhile there is no allowance, so that only evidence of health can clear it.
+    The sum moves by each snapshot's evidence less `allowance`, at most by `strongest`. It stays
+    between 0 and twice the `threshold`. The alarm is raised when it reaches the threshold, and stands
+    until it is back at 0. Meanwhile there is no allowance, so only evidence of health clears it.
     """
 
     allowance: float
