@@ -25,6 +25,7 @@ from bearing_tf.storage import atomic_path
 prepare_tensorflow()
 
 from bearing_tf.experiments import challenge, monitoring, rul, rul_tuning  # noqa: E402
+from bearing_tf.experiments.tables import RIGS  # noqa: E402
 
 ROOT = Path(__file__).resolve().parents[1]
 PLACE = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -182,17 +183,26 @@ def lambdas():
 @block
 def load_pairs():
     table = load_results("load-pairs")
-    alone = table.query("method == 'source-only'")
-    return (
-        markdown(summarise(seed_means(table, ["method"], "accuracy"), "method", ["accuracy"]))
-        + "\n\nThe Spearman correlation of the MMD between two loads with the source-only accuracy is "
-        + f"{alone.distance.corr(alone.accuracy, 'spearman'):.2f}."
-    )
+    far = table.query("source == 'cwru:0' and target == 'cwru:3'")
+    columns = {
+        name: summarise(seed_means(rows, ["method"], "accuracy"), "method", ["accuracy"], 3).accuracy
+        for name, rows in {"mean of the twelve pairs": table, "0 HP to 3 HP": far}.items()
+    }
+    return markdown(pd.DataFrame(columns))
+
+
+@block
+def mostly_healthy():
+    means = seed_means(load_results("mostly-healthy"), ["method"], "accuracy")
+    return markdown(summarise(means, "method", ["accuracy"], 3))
 
 
 @block
 def rig_pairs():
-    return markdown(across(load_results("rig-pairs"), "method", "front_end", "recordings_right", 3))
+    table = load_results("rig-pairs")
+    by_target = across(table.query("input == 'envelope'"), "method", "target", "recording_accuracy", 2)
+    means = across(table, "method", "input", "recording_accuracy", 2)
+    return markdown(means.join(by_target.add_prefix("envelope, to ")))
 
 
 @block
@@ -343,9 +353,9 @@ def headlines():
     def cases(name, method):
         return " and ".join(f"{life(name, method, each):.4f}" for each in rul.TARGETS.values())
 
-    def rigs(front_end):
-        query = f"front_end == '{front_end}' and method == 'mmd'"
-        return median_of_means("rig-pairs", query, "recordings_right")
+    def rigs(input, target="cwru|hit_sm"):
+        query = f"input == '{input}' and method == 'dan' and target.str.match('{target}')"
+        return median_of_means("rig-pairs", query, "recording_accuracy")
 
     def raw(method):
         query = f"shifts and shots == 10 and method == '{method}'"
@@ -390,7 +400,9 @@ def headlines():
         ),
         (
             "Can it move to [another test rig](docs/results.md#between-rigs), with no labels from that rig?",
-            f"{rigs('envelope'):.0%} of the recordings right, if it reads how often the impacts repeat",
+            f"{rigs('envelope'):.0%} of the recordings right, if it reads how often the impacts repeat, and "
+            f"{min(rigs('envelope', each) for each in RIGS):.0%} on the worst target. These three rigs shaped the "
+            "design, and [a fourth](docs/results.md#between-rigs) does worse",
             f"if it reads spectra: {rigs('spectrum'):.0%}; always naming the commonest class: 43%",
         ),
         (
