@@ -8,11 +8,13 @@ import numpy as np
 
 from bearing_tf.copying import seeded
 from bearing_tf.diagnosis.classifier import classes_of, examples_for, frames_for, hidden_features
+from bearing_tf.diagnosis.frames import WAVEFORMS
 from bearing_tf.diagnosis.splits import Windows
 from bearing_tf.diagnosis.training import batch_norm_layers, fit_windows, trainable_copy
 from bearing_tf.fitting import infer
 from bearing_tf.layers.adaptation import Adaptation, DomainAdaptation
 from bearing_tf.layers.mmd import mmd
+from bearing_tf.metadata import metadata_of
 
 MOST_COMPARED = 2000  # windows of each domain; the MMD's cost grows with the square of their number
 CONFUSED = 0.5  # the share of faulty windows that a change of domain may move to other faults
@@ -125,8 +127,9 @@ def adapt(
         adapting = trainer(keras.Model(copy.inputs[0], outputs), adaptation, weight)
         adapting.build((frames.shape, frames.shape))
     # With momentum, the two players of an adversarial method overshoot each other and never settle.
-    options = {"epochs": epochs, "learning_rate": learning_rate, "beta_1": 0.0} | fit_options
-    fit_windows(adapting, source, (pairs, labels), seed, **options)
+    options = {"epochs": epochs, "learning_rate": learning_rate, "beta_1": 0.0}
+    options["shifts"] = metadata_of(copy, KIND)["front_end"] in WAVEFORMS
+    fit_windows(adapting, source, (pairs, labels), seed, **options | fit_options)
     return _with_statistics_of(unlabelled, copy)
 
 

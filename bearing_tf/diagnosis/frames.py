@@ -6,7 +6,8 @@ from bearing_tf.diagnosis.splits import Cut, Windows
 from bearing_tf.signals import FAULTS
 from bearing_tf.signals.frames import harmonic_depths, log_spectra, upper_band_envelopes
 
-FRONT_ENDS = ("spectrum", "envelope", "raw", "waveform")
+WAVEFORMS = ("raw", "waveform")
+FRONT_ENDS = ("spectrum", "envelope", *WAVEFORMS)
 
 
 def to_frames(windows: Windows, front_end: str = "spectrum") -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from bearing_tf.copying import copy_layer
 from bearing_tf.diagnosis import classifier
 from bearing_tf.diagnosis.classifier import Settings, examples_for
-from bearing_tf.diagnosis.frames import to_frames
+from bearing_tf.diagnosis.frames import WAVEFORMS, to_frames
 from bearing_tf.diagnosis.splits import Windows, hold_out_ends
 from bearing_tf.fitting import array_batches, fit
 from bearing_tf.layers import BatchNormLSTM
@@ -56,7 +57,7 @@ def train_classifier(
         "epochs": settings.epochs,
         "learning_rate": settings.learning_rate,
         "validation_data": watch and examples_for(model, watch),
-        "shifts": settings.shifts and settings.front_end in ("raw", "waveform"),
+        "shifts": settings.shifts and settings.front_end in WAVEFORMS,
     }
     examples = frames, classifier.class_numbers(model, windows)
     fit_windows(model, windows, examples, seed, **options | fit_options)
@@ -133,7 +134,8 @@ def fit_windows(
     order = rng if options.pop("shuffle", True) else None
     batches = array_batches((inputs, labels, weights), size, order)
     if options.pop("shifts", False):
-        batches = ((shifted_frames(frames, rng), *rest) for frames, *rest in batches)
+        shift = partial(shifted_frames, rng=rng)
+        batches = ((keras.tree.map_structure(shift, x), *rest) for x, *rest in batches)
     defaults: dict[str, Any] = {
         "loss": "sparse_categorical_crossentropy",
         "metrics": ["accuracy"],

@@ -41,7 +41,7 @@ class Residual(layers.Layer):
 
 def resnet() -> keras.Model:
     """A 1-D ResNet of three blocks, narrow enough to train on a laptop."""
-    stem = [*_convolution(16, 15, 4), layers.ReLU(), layers.MaxPooling1D(padding="same")]
+    stem = [*_convolution(16, 31, 8), layers.ReLU(), layers.MaxPooling1D(padding="same")]
     return keras.Sequential([*stem, *map(Residual, (16, 32, 64)), layers.GlobalAveragePooling1D()])
 
 

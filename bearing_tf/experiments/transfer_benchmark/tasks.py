@@ -4,7 +4,9 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import product
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -112,7 +114,7 @@ def load_tasks(
             recordings[:] = [replace(each, diameter_in=None) for each in recordings]
     rate_hz = min(Cut.sample_rate_hz, *(r.sample_rate_hz for d in domains.values() for r in d))
     cut = TurnCut() if input == "envelope" else Cut(rate_hz, rate_hz / 3)
-    trains = {pool: _windows(each, TRAINING, (0, 1), cut) for pool, each in pooled.items()}
+    trains = {pool: _balanced(each, cut) for pool, each in pooled.items()}
     tasks, halves, mark = [], {}, "simulated " * simulated
     for pool, target in pairs:
         source = "+".join(pool)
@@ -165,7 +167,7 @@ def _chosen(
     labelled = [
         replace(
             each,
-            name=f"{name}: {each.name.removeprefix(name).lstrip('/')}",
+            name=each.name if os.path.exists(name) else f"{name}: {each.name}",
             fault=each.fault.lower(),
         )
         for each in recordings
@@ -203,6 +205,15 @@ def _scorable(
             f"{target}: left out {len(tested) - len(kept)} recording(s), as {source} lacks {names}."
         )
     return kept
+
+
+def _balanced(recordings: list[Recording], cut: Cut | TurnCut) -> Windows:
+    """Equally many windows of each class. Otherwise whatever shows no fault, which a faint fault does
+    too, would go to the class with the most recordings."""
+    classes = [
+        [each for each in recordings if each.label == name] for name in sorted(_labels(recordings))
+    ]
+    return reduce(add, (_windows(each, TRAINING // len(classes), (0, 1), cut) for each in classes))
 
 
 def _windows(
