@@ -185,7 +185,9 @@ def load_pairs():
     table = load_results("load-pairs")
     far = table.query("source == 'cwru:0' and target == 'cwru:3'")
     columns = {
-        name: summarise(seed_means(rows, ["method"], "accuracy"), "method", ["accuracy"], 3).accuracy
+        name: summarise(
+            seed_means(rows, ["method"], "accuracy"), "method", ["accuracy"], 3
+        ).accuracy
         for name, rows in {"mean of the twelve pairs": table, "0 HP to 3 HP": far}.items()
     }
     return markdown(pd.DataFrame(columns))
@@ -200,7 +202,9 @@ def mostly_healthy():
 @block
 def rig_pairs():
     table = load_results("rig-pairs")
-    by_target = across(table.query("input == 'envelope'"), "method", "target", "recording_accuracy", 2)
+    by_target = across(
+        table.query("input == 'envelope'"), "method", "target", "recording_accuracy", 2
+    )
     means = across(table, "method", "input", "recording_accuracy", 2)
     return markdown(means.join(by_target.add_prefix("envelope, to ")))
 
@@ -401,8 +405,8 @@ def headlines():
         (
             "Can it move to [another test rig](docs/results.md#between-rigs), with no labels from that rig?",
             f"{rigs('envelope'):.0%} of the recordings right, if it reads how often the impacts repeat, and "
-            f"{min(rigs('envelope', each) for each in RIGS):.0%} on the worst target. These three rigs shaped the "
-            "design, and [a fourth](docs/results.md#between-rigs) does worse",
+            f"{min(rigs('envelope', each) for each in RIGS):.0%} on the worst target. These three rigs "
+            "shaped the design, and [a fourth](docs/results.md#between-rigs) does worse",
             f"if it reads spectra: {rigs('spectrum'):.0%}; always naming the commonest class: 43%",
         ),
         (

@@ -137,7 +137,7 @@ def _draw(task: Task, rows: pd.DataFrame, stem: Path) -> None:
     for kind, axes in (("confusion", confusions), ("tsne", maps)):
         for ax in axes[len(rows) :]:
             ax.set_axis_off()
-        figure, first = axes[0].figure, rows.iloc[0]
+        figure, first = axes[0].figure.figure, rows.iloc[0]
         figure.set_figwidth(4.3 * across + 1.5)
         figure.suptitle(
             f"{first.source} to {first.target}, seed {first.seed}", parse_math=False, wrap=True

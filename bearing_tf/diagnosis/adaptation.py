@@ -7,7 +7,13 @@ import keras
 import numpy as np
 
 from bearing_tf.copying import seeded
-from bearing_tf.diagnosis.classifier import classes_of, examples_for, frames_for, hidden_features
+from bearing_tf.diagnosis.classifier import (
+    KIND,
+    classes_of,
+    examples_for,
+    frames_for,
+    hidden_features,
+)
 from bearing_tf.diagnosis.frames import WAVEFORMS
 from bearing_tf.diagnosis.splits import Windows
 from bearing_tf.diagnosis.training import batch_norm_layers, fit_windows, trainable_copy

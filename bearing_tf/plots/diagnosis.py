@@ -96,12 +96,14 @@ def plot_domains(
         >>> from bearing_tf.plots import plot_domains
         >>> ax = plot_domains(np.eye(2), np.array(["inner", "outer"]), np.array([False, True]))
     """
-    ax, classes = axes_or_new(ax, 5), np.unique(labels)
+    ax, classes, (x, y) = axes_or_new(ax, 5), np.unique(labels), points.T
     shades = colormaps["tab10" if len(classes) <= 10 else "tab20"]
     for at, label in enumerate(classes):
         shade, own = shades(at % shades.N), labels == label
-        ax.scatter(*points[own & ~is_target].T, 30, color=shade, alpha=0.45, lw=0, label=label)
-        ax.scatter(*points[own & is_target].T, 22, color=shade, marker="x", lw=1)
+        ax.scatter(
+            x[own & ~is_target], y[own & ~is_target], 30, color=shade, alpha=0.45, lw=0, label=label
+        )
+        ax.scatter(x[own & is_target], y[own & is_target], 22, color=shade, marker="x", lw=1)
     for name, marker in (("source", "o"), ("target", "x")):
         ax.scatter([], [], 25, "black", marker=marker, label=name)
     ax.set(xlabel="map axis 1 (no unit)", ylabel="map axis 2 (no unit)")

@@ -145,7 +145,7 @@ def plain_name(name: str | None) -> str:
 
 def _by_channel(results: list[Result]) -> _Earlier:
     return {
-        each.recording and each.recording.channel: each._replace(recording=None) for each in results
+        getattr(each.recording, "channel", None): each._replace(recording=None) for each in results
     }
 
 

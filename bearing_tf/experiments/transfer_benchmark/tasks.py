@@ -121,7 +121,7 @@ def load_tasks(
         kept = _scorable(source, pooled[pool], target, domains[target], notify)
         if (key := (target, *sorted(_labels(kept)))) not in halves:
             parts = (TRAINING, FIRST_HALF), (TEST, SECOND_HALF)
-            halves[key] = [_windows(kept, *part, cut, healthy_share) for part in parts]
+            halves[key] = [_windows(kept, n, part, cut, healthy_share) for n, part in parts]
         target += f" ({healthy_share:.0%} healthy)" if healthy_share else ""
         tasks.append(Task(mark + source, mark + target, input, trains[pool], *halves[key]))
     return tasks
