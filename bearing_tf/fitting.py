@@ -34,9 +34,7 @@ class StopOnDivergence(keras.callbacks.Callback):
 
     def on_train_batch_end(self, batch: int, logs: dict[str, float]) -> None:
         if not math.isfinite(logs["loss"]):
-            terms = [
-                name for name in getattr(self.model, "terms", ()) if not np.isfinite(logs[name])
-            ]
+            terms = [key for key in getattr(self.model, "terms", ()) if not np.isfinite(logs[key])]
             if len(terms) > 1:  # as when a finite loss had no finite gradient
                 self._stop(f"each of the terms {', '.join(terms)}, or the gradient before them,")
             self._stop(f"the {terms[0]} term" if terms else "the loss")

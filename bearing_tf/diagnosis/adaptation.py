@@ -7,13 +7,8 @@ import keras
 import numpy as np
 
 from bearing_tf.copying import seeded
-from bearing_tf.diagnosis.classifier import (
-    KIND,
-    classes_of,
-    examples_for,
-    frames_for,
-    hidden_features,
-)
+from bearing_tf.diagnosis import classifier
+from bearing_tf.diagnosis.classifier import examples_for, frames_for, hidden_features
 from bearing_tf.diagnosis.frames import WAVEFORMS
 from bearing_tf.diagnosis.splits import Windows
 from bearing_tf.diagnosis.training import batch_norm_layers, fit_windows, trainable_copy
@@ -134,7 +129,7 @@ def adapt(
         adapting.build((frames.shape, frames.shape))
     # With momentum, the two players of an adversarial method overshoot each other and never settle.
     options = {"epochs": epochs, "learning_rate": learning_rate, "beta_1": 0.0}
-    options["shifts"] = metadata_of(copy, KIND)["front_end"] in WAVEFORMS
+    options["shifts"] = metadata_of(copy, classifier.KIND)["front_end"] in WAVEFORMS
     fit_windows(adapting, source, (pairs, labels), seed, **options | fit_options)
     return _with_statistics_of(unlabelled, copy)
 
@@ -150,10 +145,8 @@ def _with_the_sources_mix(
     predicted mix is too far from the source's for confusion to explain.
     """
     predicted, matched = infer(model, target).argmax(axis=1), source.copy()
-    is_fault = np.char.lower(classes_of(model)) != "healthy"
-    ours, theirs = (
-        is_fault * np.bincount(each, None, len(is_fault)) for each in (labels, predicted)
-    )
+    is_fault = np.char.lower(classifier.classes_of(model)) != "healthy"
+    ours, theirs = (is_fault * np.bincount(x, None, len(is_fault)) for x in (labels, predicted))
     if np.abs(ours / ours.sum() - theirs / max(theirs.sum(), 1)).sum() / 2 < CONFUSED:
         labels, predicted = is_fault[labels], is_fault[predicted]
     for each in np.unique(predicted):

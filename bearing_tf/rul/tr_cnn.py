@@ -88,7 +88,7 @@ class TransferRegression(DomainAdaptation):
     def __init__(
         self,
         network: keras.Model,
-        lambdas: tuple[float, float, float, float],
+        lambdas: tuple[float, ...],
         adaptation: Adaptation = mmd,
         steps: int | None = None,
         **kwargs: Any,
@@ -103,10 +103,8 @@ class TransferRegression(DomainAdaptation):
         # One pass for both, so that any batch norm treats the two domains alike.
         outputs = self.network(ops.concatenate(list(inputs)), training=training)
         count = ops.shape(inputs[0])[0]
-        return (
-            {name: output[:count] for name, output in outputs.items()},
-            {name: output[count:] for name, output in outputs.items()},
-        )
+        source = {name: output[:count] for name, output in outputs.items()}
+        return source, {name: output[count:] for name, output in outputs.items()}
 
     def further_terms(self, labels: Tensor, source: dict, sample_weight: Any) -> dict[str, Tensor]:
         """L2 and L4: eqs. 9 and 11."""

@@ -14,7 +14,7 @@ from bearing_tf.layers.mmd import mmd
 from bearing_tf.metadata import metadata_of
 from bearing_tf.rul.labels import Problem
 from bearing_tf.rul.schedules import SCHEDULES, Schedule, batches, network_input
-from bearing_tf.rul.tr_cnn import KIND, TransferRegression, build_network
+from bearing_tf.rul.tr_cnn import KIND, TERMS, TransferRegression, build_network
 from bearing_tf.signals import Run
 from bearing_tf.signals.data import check_input, input_metadata
 
@@ -59,9 +59,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         if isinstance(self.schedule, str) and self.schedule not in SCHEDULES:
-            raise ValueError(
-                f"schedule must be one of {', '.join(SCHEDULES)}, but is {self.schedule!r}."
-            )
+            choices = ", ".join(SCHEDULES)
+            raise ValueError(f"schedule must be one of {choices}, but is {self.schedule!r}.")
 
 
 def train_tr_cnn(
@@ -113,12 +112,7 @@ def train_tr_cnn(
     if plan.varied and plan.front_end != "spectrum":
         metadata["shifts"] = SHIFTS
     network = build_network(shape[1:], metadata, seed, settings.backbone)
-    lambdas = (
-        settings.lambda_regression,
-        settings.lambda_classification,
-        settings.lambda_adaptation,
-        settings.lambda_regularization,
-    )
+    lambdas = tuple(getattr(settings, f"lambda_{term}") for term in TERMS)
     with seeded(seed):
         trainer = TransferRegression(network, lambdas, settings.adaptation)
         trainer.build((shape, shape))

@@ -21,9 +21,7 @@ def list_recordings(folder: Path, among: Names = None, pattern: str = "") -> tup
     `among` gives the only names to consider. Those that do not fit a `pattern` are no strays.
     """
     names = among or [entry.name for entry in os.scandir(folder) if entry.is_file()]
-    names = (
-        [name for name in fnmatch.filter(names, pattern) if name[0] != "."] if pattern else names
-    )
+    names = fnmatch.filter([n for n in names if n[0] != "."], pattern) if pattern else names
     kept = sorted(names if pattern else filter(_RECORDING.fullmatch, names), key=_natural)
     return [folder / name for name in kept], len(names) - len(kept)
 
