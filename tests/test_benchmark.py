@@ -149,6 +149,20 @@ def test_nothing_is_left_out_in_silence():
     ]
 
 
+def test_a_pooled_source_has_one_class_for_a_kind_of_fault_whether_or_not_it_has_a_size():
+    sized = [replace(each, diameter_in=0.007 * (each.fault != "healthy")) for each in OWN["a"]]
+    (task,) = load_tasks([["a", "c"]], ["b"], classes=["Healthy", "inner"], own=OWN | {"a": sized})
+    assert set(task.train.labels) == {"healthy", "inner"}
+
+
+def test_only_a_recording_that_is_used_can_lower_the_sample_rate():
+    said, slow = [], replace(OWN["c"][-1], sample_rate_hz=6000)
+    own = OWN | {"b": [*OWN["b"], slow]}
+    assert load_tasks(["a"], ["b"], own=own, notify=len)[0].test.cut.top_hz == 4000
+    assert load_tasks(["b"], ["a"], own=own, notify=said.append)[0].test.cut.top_hz == 2000
+    assert "is sampled at 6000 Hz" in said[0]
+
+
 def test_several_sources_are_trained_on_together_and_a_target_can_be_mostly_healthy():
     (task,) = load_tasks([["a", "c"]], ["b"], own=OWN, healthy_share=0.9)
     assert (task.source, task.train.origin.recording.nunique()) == ("a+c", 7)
@@ -203,7 +217,7 @@ def test_only_few_labels_is_given_the_targets_labels():
     assert table.accuracy[1] > 0.9 > 0.5 > table.accuracy[3]
     pd.testing.assert_frame_equal(*seen)
     assert seen[0].recording.str.isdecimal().all()
-    assert not seen[0].recording.is_monotonic_increasing
+    assert seen[0].recording.is_unique
 
 
 def test_a_method_can_bring_its_own_training_step_and_one_that_diverges_keeps_its_row():
@@ -241,15 +255,22 @@ def test_a_convolutional_backbone_reads_the_waveform_and_any_other_input(name):
         assert len(BACKBONES[name]()(np.ones((2, *shape), "float32")).shape) == 2
 
 
-def test_adapting_to_a_healthy_machine_invents_no_fault_and_forgets_none():
-    model = train_classifier(TASK.train, Settings(backbone=small))
-    healthy = cut_windows(OWN["b"][:1], 100)
-    matched, plain = (
-        adapt(model, TASK.train, healthy, match_classes=each) for each in (True, False)
+@pytest.mark.parametrize("name", ["healthy", "as new"])
+def test_adapting_to_a_mostly_healthy_machine_invents_no_fault_and_forgets_none(name):
+    def renamed(windows):
+        return replace(windows, origin=windows.origin.replace({"label": {"healthy": name}}))
+
+    healthy = renamed(cut_windows(OWN["b"][:1], 90))
+    train, test, target = (
+        renamed(TASK.train),
+        renamed(TASK.test),
+        healthy + cut_windows(OWN["b"][1:], 10),
     )
+    model = train_classifier(train, Settings(backbone=small))
+    matched, plain = (adapt(model, train, target, match_classes=each) for each in (True, False))
     assert evaluate(plain, healthy)["accuracy"] < 0.7
     assert evaluate(matched, healthy)["accuracy"] > 0.98
-    assert evaluate(matched, TASK.test)["accuracy"] > 0.95
+    assert evaluate(matched, test)["accuracy"] > 0.95
 
 
 def test_the_table_has_students_intervals_and_paired_gains():
@@ -263,7 +284,7 @@ def test_the_table_has_students_intervals_and_paired_gains():
         low, high = scipy.stats.ttest_1samp(100 * values, 0).confidence_interval()
         return f"{(low + high) / 2:{sign}.1f} ± {(high - low) / 2:.1f}"
 
-    gains = np.diff(np.median(scores, axis=2))[:, 0]
+    gains = np.diff(scores.mean(axis=2))[:, 0]
     expected = [*map(cell, scores[:, 1]), cell(scores[:, 1].mean(axis=0)), cell(gains, "+")]
     assert cells.dan.tolist() == expected
 

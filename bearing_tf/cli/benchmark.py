@@ -1,6 +1,7 @@
 """`bearing-tf benchmark`."""
 
 import os
+import re
 from argparse import Namespace
 from functools import cache
 
@@ -59,7 +60,12 @@ def register(commands: Commands) -> None:
 
 
 def _domains(text: str) -> list[str]:
-    return [text] if os.path.exists(text) else names(text)
+    """A path or a collection's query may hold commas of its own."""
+    return (
+        [text]
+        if os.path.exists(text)
+        else list(map(str.strip, re.split(r",(?![^\[(]*[\])])", text)))
+    )
 
 
 def benchmark(args: Namespace) -> None:
@@ -67,7 +73,7 @@ def benchmark(args: Namespace) -> None:
     from bearing_tf import experiments
     from bearing_tf.cli.benchmark_output import summary, write_folder
 
-    options = {"classes": list(map(str.lower, args.classes)), "healthy_share": args.healthy_share}
+    options = {"classes": args.classes, "healthy_share": args.healthy_share}
     tasks = experiments.load_tasks(
         args.source,
         args.target,

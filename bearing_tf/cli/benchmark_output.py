@@ -15,7 +15,6 @@ from bearing_tf import plots
 from bearing_tf.cli.common import printable, save_figure
 from bearing_tf.experiments import Task
 from bearing_tf.experiments.transfer_benchmark.protocol import mapped_windows
-from bearing_tf.results import paired_difference
 from bearing_tf.storage import atomic_path
 
 _IN_LATEX = {each: f"\\{each}" for each in "&%$#_{}"} | {
@@ -24,6 +23,7 @@ _IN_LATEX = {each: f"\\{each}" for each in "&%$#_{}"} | {
     "^": r"\textasciicircum{}",
     "±": r"$\pm$",
     "[": "{[}",
+    **{each: f"${each}$" for each in "<>|"},
 }
 
 
@@ -38,26 +38,24 @@ def summary(table: pd.DataFrame, tasks: Sequence[Task]) -> tuple[pd.DataFrame, s
     commonest = np.mean(
         [each.test.origin.label.value_counts(normalize=True).max() for each in tasks]
     )
-    caption = (
-        f"Accuracy on the target's test windows, in percent: the mean of {table.seed.nunique()} "
-        f"seed(s), and its 95% interval. Always naming the commonest class gives {commonest:.1%}."
-    )
-    over = "task" if len(tasks) > 1 else "seed"
-    if "source-only" in cells and table[over].nunique() > 1:
-        gains = (paired_difference(table, each, "source-only", "accuracy", over) for each in cells)
-        cells.loc["gain over source-only"] = [
-            f"{100 * each.difference:+z.1f} ± {100 * (each.high - each.difference):.1f}"
-            for each in gains
-        ]
+    seeds = table.seed.nunique()
+    spread = f"the mean of {seeds} seeds, and its 95% interval" if seeds > 1 else "one seed"
+    caption = f"Accuracy on the target's test windows, in percent: {spread}."
+    caption += f" Always naming the commonest class gives {commonest:.1%}."
+    if "source-only" in cells:
+        over = "task" if len(tasks) > 1 else "seed"
+        paired = table.groupby([over, "method"]).accuracy.mean(skipna=False).unstack()
+        gains = paired.sub(paired["source-only"], axis=0)
+        cells.loc["gain over source-only"] = gains.apply(_mean_and_interval, sign="+z")
         caption += f" The gain is paired by {over}."
     return cells, caption
 
 
-def _mean_and_interval(accuracies: pd.Series) -> str:
+def _mean_and_interval(accuracies: pd.Series, sign: str = "") -> str:
     if accuracies.hasnans:  # a mean of the others would flatter the method
         return f"{accuracies.isna().sum()} of {len(accuracies)} diverged"
     margin = scipy.stats.t.ppf(0.975, len(accuracies) - 1) * accuracies.sem()
-    return f"{100 * accuracies.mean():.1f}" + f" ± {100 * margin:.1f}" * (len(accuracies) > 1)
+    return f"{100 * accuracies.mean():{sign}.1f}" + f" ± {100 * margin:.1f}" * (len(accuracies) > 1)
 
 
 def write_folder(folder: str, table: pd.DataFrame, tasks: Sequence[Task]) -> None:
@@ -86,7 +84,7 @@ def write_folder(folder: str, table: pd.DataFrame, tasks: Sequence[Task]) -> Non
 
 def _csv(table: pd.DataFrame) -> str:
     """An apostrophe keeps a spreadsheet from running a name as a formula."""
-    return table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True).to_csv(index=False)
+    return table.replace(r"^(?!-?\d+$)([=+\-@\t\r])", r"'\1", regex=True).to_csv(index=False)
 
 
 def _markdown(lines: list[list[str]], caption: str) -> str:

@@ -18,6 +18,7 @@ from bearing_tf.layers.mmd import mmd
 from bearing_tf.metadata import metadata_of
 
 MOST_COMPARED = 2000  # windows of each domain; the MMD's cost grows with the square of their number
+HEALTHY = ("healthy", "normal")  # what the class without a fault may be called
 CONFUSED = 0.5  # the share of faulty windows that a change of domain may move to other faults
 
 
@@ -145,7 +146,8 @@ def _with_the_sources_mix(
     predicted mix is too far from the source's for confusion to explain.
     """
     predicted, matched = infer(model, target).argmax(axis=1), source.copy()
-    is_fault = np.char.lower(classifier.classes_of(model)) != "healthy"
+    is_fault = np.array([each.lower() not in HEALTHY for each in classifier.classes_of(model)])
+    is_fault[np.bincount(predicted).argmax()] &= not is_fault.all()  # unnamed, it is the commonest
     ours, theirs = (is_fault * np.bincount(x, None, len(is_fault)) for x in (labels, predicted))
     if np.abs(ours / ours.sum() - theirs / max(theirs.sum(), 1)).sum() / 2 < CONFUSED:
         labels, predicted = is_fault[labels], is_fault[predicted]

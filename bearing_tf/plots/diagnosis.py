@@ -101,7 +101,13 @@ def plot_domains(
     for at, label in enumerate(classes):
         shade, own = shades(at % shades.N), labels == label
         ax.scatter(
-            x[own & ~is_target], y[own & ~is_target], 30, color=shade, alpha=0.45, lw=0, label=label
+            x[own & ~is_target],
+            y[own & ~is_target],
+            30,
+            color=shade,
+            alpha=0.45,
+            lw=0,
+            label=f" {label}",
         )
         ax.scatter(x[own & is_target], y[own & is_target], 22, color=shade, marker="x", lw=1)
     for name, marker in (("source", "o"), ("target", "x")):

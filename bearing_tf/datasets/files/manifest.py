@@ -130,14 +130,12 @@ def entries_of_source(source: PathLike, defaults: Entry) -> tuple[list[Entry], i
     """A manifest, or a folder of `CLASS/FILE` or `CLASS/PHYSICAL_BEARING/FILE`; and the stray count."""
     if not (folder := Path(source).expanduser()).is_dir():
         return read_manifest(source, defaults), 0
-    entries, strays = [], 0
+    entries = []
     for each in _subfolders(folder):
         for place, bearing_id in [(each, None), *((one, one.name) for one in _subfolders(each))]:
             labelled = replace(defaults, label=each.name, bearing_id=bearing_id)
-            found, left_out = entries_of_files([str(place)], labelled)
-            entries += found
-            strays += left_out
-    return entries, strays
+            entries += entries_of_files([str(place)], labelled)[0]
+    return entries, sum(path.is_file() for path in folder.rglob("*")) - len(entries)
 
 
 def read_manifest(path: PathLike, defaults: Entry | None = None) -> list[Entry]:

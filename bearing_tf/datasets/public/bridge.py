@@ -12,6 +12,7 @@ import sys
 import warnings
 from pathlib import Path
 from subprocess import CalledProcessError
+from tokenize import TokenError
 from types import ModuleType
 from typing import Any
 
@@ -242,7 +243,10 @@ def _open(
     if "quantity" in whole:
         _check_acceleration(name, set(whole.quantity))
         whole = whole[whole.quantity == "acceleration"]
-    table = whole.query(where) if where else whole
+    try:
+        table = whole.query(where) if where else whole
+    except NameError, SyntaxError, KeyError, TypeError, TokenError:
+        raise ValueError(f"{where!r} is no query on the columns {', '.join(whole)}.") from None
     if table.empty:
         raise ValueError(f"{name} has no acceleration signal where {where}.")
     if "run_id" in table:

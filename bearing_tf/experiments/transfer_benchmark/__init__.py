@@ -1,5 +1,5 @@
 """Compare the field's methods of transfer between any domains.
 
-`tasks` loads the domains and splits them, `methods` and `backbones` hold what is compared, and
+`domains` loads the recordings, `tasks` splits them, `methods` and `backbones` hold what is compared, and
 `protocol` trains and scores.
 """

@@ -24,7 +24,8 @@ SHOTS = 10  # labelled target windows of each class, for `few-labels`
 def few_labels(model: keras.Model, source: Windows, target: Windows, seed: int) -> keras.Model:
     """The second paper's fine-tuning. This is the one method that is given the target's labels."""
     few = target.few(min(SHOTS, target.origin.label.value_counts().min()), seed)
-    return fine_tune(model, few, seed, learning_rate=3e-3, epochs=30, update_statistics=True)
+    has_all = set(few.labels) == set(source.labels)  # or batch norm would measure another mix
+    return fine_tune(model, few, seed, learning_rate=3e-3, epochs=30, update_statistics=has_all)
 
 
 TRANSFER_METHODS: dict[str, Method] = {

@@ -151,10 +151,13 @@ def mapped_windows(windows: Windows) -> Windows:
 def _without_labels(windows: Windows, seed: int) -> Windows:
     """Their order and their recordings' names would give the labels away too."""
     shuffled = windows.take(np.random.default_rng(seed).permutation(len(windows.samples)))
-    numbers = pd.factorize(shuffled.origin.recording)[0].astype(str)
-    return replace(
-        shuffled, origin=shuffled.origin.assign(label="", bearing=None, recording=numbers)
-    )
+    blank = {
+        "label": "",
+        "bearing": None,
+        "recording": shuffled.origin.index.astype(str),
+        "start": 0,
+    }
+    return replace(shuffled, origin=shuffled.origin.assign(**blank))
 
 
 def _scores(model: keras.Model, task: Task) -> Row:

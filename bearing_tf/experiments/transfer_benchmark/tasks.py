@@ -1,33 +1,28 @@
 """From the names of domains to tasks: labelled source windows, and a target that is split in time."""
 
-import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
-from itertools import product
+from itertools import chain, product
 from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
-from bearing_tf.datasets import Entry, load_collection, load_cwru, load_hit_sm, load_mfpt
-from bearing_tf.datasets.files.manifest import entries_of_source
-from bearing_tf.datasets.public.hit_sm import RIGS
+from bearing_tf.datasets import Entry
+from bearing_tf.diagnosis.adaptation import HEALTHY
 from bearing_tf.diagnosis.splits import Cut, Windows, cut_windows
 from bearing_tf.diagnosis.turns import TurnCut
-from bearing_tf.experiments.diagnosis import ten_classes
+from bearing_tf.experiments.transfer_benchmark.domains import CHANNEL, Notify, labelled, load_domain
 from bearing_tf.signals import Recording
 from bearing_tf.signals.copies import find_copies
-from bearing_tf.storage import data_set_folder
 
 INPUTS = ("spectrum", "envelope", "raw")
 TRAINING, TEST = 1200, 400  # windows of a domain, unless it has over a hundred recordings
-FIRST_HALF, SECOND_HALF = (0, 0.49), (0.51, 1)
-_CHANNEL = ", channel "
+_HALVES = (TRAINING, (0, 0.49)), (TEST, (0.51, 1))
 
 type Domain = str | Sequence[str]
-type Notify = Callable[[str], None]
 
 
 class Task(NamedTuple):
@@ -56,7 +51,7 @@ class Task(NamedTuple):
     @property
     def files(self) -> np.ndarray:
         """The recording that each test window is from. The channels of one file count as one."""
-        return self.test.origin.recording.str.partition(_CHANNEL)[0].to_numpy(str)
+        return self.test.origin.recording.str.partition(CHANNEL)[0].to_numpy(str)
 
 
 def load_tasks(
@@ -99,86 +94,55 @@ def load_tasks(
     pairs = [pair for pair in dict.fromkeys(product(pools, targets)) if pair[1] not in pair[0]]
     if not pairs:
         raise ValueError("There is no task: a target must not be among its own sources.")
-    domains = {}
+    domains, wanted = {}, {each.lower() for each in classes}
     for name in dict.fromkeys(name for pool, target in pairs for name in (*pool, target)):
-        found = (own or {}).get(name) or _load(name, defaults or Entry(), simulated, notify)
-        domains[name] = _chosen(name, found, classes, notify)
-    if unknown := set(classes) - {
-        n for d in domains.values() for r in d for n in (r.label, r.fault)
-    }:
+        found = (own or {}).get(name) or load_domain(name, defaults or Entry(), simulated, notify)
+        domains[name] = labelled(name, found, wanted, notify)
+    everything = list(chain(*domains.values()))
+    if unknown := wanted - _labels(everything) - {each.fault for each in everything}:
         raise ValueError(f"No domain has the class {unknown.pop()!r}.")
+    # The sizes of faults are classes of their own only if every domain has the same ones.
+    if len({frozenset(_labels(each)) for each in domains.values()}) > 1:
+        domains = {
+            name: [replace(r, diameter_in=None) for r in each] for name, each in domains.items()
+        }
     pooled = {pool: [each for name in pool for each in domains[name]] for pool, _ in pairs}
-    # The sizes of faults are classes of their own only where every source knows all the target's.
-    if not all(_labels(domains[target]) <= _labels(pooled[pool]) for pool, target in pairs):
-        for recordings in (*pooled.values(), *domains.values()):
-            recordings[:] = [replace(each, diameter_in=None) for each in recordings]
-    rate_hz = min(Cut.sample_rate_hz, *(r.sample_rate_hz for d in domains.values() for r in d))
-    cut = TurnCut() if input == "envelope" else Cut(rate_hz, rate_hz / 3)
+    scored = [
+        _scorable("+".join(pool), pooled[pool], target, domains[target], notify)
+        for pool, target in pairs
+    ]
+    cut = TurnCut() if input == "envelope" else _cut(list(chain(*pooled.values(), *scored)), notify)
     trains = {pool: _balanced(each, cut) for pool, each in pooled.items()}
     tasks, halves, mark = [], {}, "simulated " * simulated
-    for pool, target in pairs:
-        source = "+".join(pool)
-        kept = _scorable(source, pooled[pool], target, domains[target], notify)
+    for (pool, target), kept in zip(pairs, scored, strict=True):
+        if healthy_share and not (
+            0 < healthy_share < 1 and {True, False} == {each.fault in HEALTHY for each in kept}
+        ):
+            raise ValueError(
+                "A healthy share lies between 0 and 1, and needs faults and a class called healthy."
+            )
         if (key := (target, *sorted(_labels(kept)))) not in halves:
-            parts = (TRAINING, FIRST_HALF), (TEST, SECOND_HALF)
-            halves[key] = [_windows(kept, n, part, cut, healthy_share) for n, part in parts]
-        target += f" ({healthy_share:.0%} healthy)" if healthy_share else ""
-        tasks.append(Task(mark + source, mark + target, input, trains[pool], *halves[key]))
+            halves[key] = _halves(kept, cut, healthy_share)
+        target += f" ({100 * healthy_share:g}% healthy)" if healthy_share else ""
+        tasks.append(Task(mark + "+".join(pool), mark + target, input, trains[pool], *halves[key]))
     return tasks
 
 
-def _load(name: str, defaults: Entry, simulated: bool, notify: Notify) -> list[Recording]:
-    data_set, _, condition = name.partition(":")
-    if data_set == "cwru":
-        if condition not in ("", *"0123"):
-            raise ValueError(f"CWRU's loads are 0, 1, 2 and 3 HP; there is no {condition!r}.")
-        notify("CWRU's 0.028 in faults are left out, as in the usual task of ten classes.")
-        return ten_classes(
-            load_cwru(loads_hp=list(map(int, condition or "0123")), simulated=simulated)
-        )
-    if data_set == "hit_sm":
-        rigs = [condition] if condition else RIGS
-        return [each for rig in rigs for each in load_hit_sm(rig, simulated=simulated)]
-    if simulated:
-        raise ValueError(f"Only cwru and hit_sm have simulated stand-ins, and {name} has none.")
-    if name == "mfpt":
-        return load_mfpt()
-    if os.path.exists(os.path.expanduser(name)):
-        entries, strays = entries_of_source(name, defaults)
-        if strays:
-            notify(f"{name}: left out {strays} file(s) that are not recordings.")
-        return [
-            replace(each, name=each.name + (_CHANNEL + each.channel if each.channel else ""))
-            for entry in entries
-            for each in entry.read_channels()
-        ]
-    if data_set.isidentifier() and (data_set_folder("collections", None) / data_set).is_dir():
-        return load_collection(data_set, condition or None)
-    raise ValueError(
-        f"{name} is no manifest, folder or data set here. The data sets are cwru, hit_sm, mfpt, and "
-        "any collection that `bearing-tf download` has fetched."
+def _cut(recordings: list[Recording], notify: Notify) -> Cut:
+    slowest = min(recordings, key=lambda each: each.sample_rate_hz)
+    if (rate_hz := slowest.sample_rate_hz) >= Cut.sample_rate_hz:
+        return Cut()
+    notify(
+        f"{slowest.name} is sampled at {rate_hz:g} Hz, so all are read up to {rate_hz / 3:.0f} Hz."
     )
+    return Cut(rate_hz, rate_hz / 3)
 
 
-def _chosen(
-    name: str, recordings: Sequence[Recording], classes: Sequence[str], notify: Notify
-) -> list[Recording]:
-    """The labelled ones of these classes, with labels in lower case and names that differ."""
-    labelled = [
-        replace(
-            each,
-            name=each.name if os.path.exists(name) else f"{name}: {each.name}",
-            fault=each.fault.lower(),
-        )
-        for each in recordings
-        if each.fault
-    ]
-    if len(labelled) < len(recordings):
-        notify(f"{name}: left out {len(recordings) - len(labelled)} recording(s) with no label.")
-    kept = [each for each in labelled if not classes or {each.fault, each.label} & {*classes}]
-    if not kept:
-        raise ValueError(f"{name} has no labelled recording{' of those classes' * bool(classes)}.")
-    return kept
+def _halves(recordings: list[Recording], cut: Cut | TurnCut, share: float | None) -> list[Windows]:
+    try:
+        return [_windows(recordings, count, part, cut, share) for count, part in _HALVES]
+    except ValueError as error:
+        raise ValueError(f"{error} A target's recordings are cut in half first.") from None
 
 
 def _labels(recordings: Sequence[Recording]) -> set[str]:
@@ -196,6 +160,8 @@ def _scorable(
     for first, second in map(sorted, find_copies([each.signal for each in both])):
         if first < len(trained) <= second:
             raise ValueError(f"{both[first].name} and {both[second].name} hold the same signal.")
+        if first >= len(trained):
+            notify(f"Some of {target}'s recordings overlap, which flatters `few-labels`.")
     kept, lacking = [each for each in tested if each.label in known], _labels(tested) - known
     names = f"{', '.join(sorted(lacking))}; it has {', '.join(sorted(known))}"
     if not kept:
@@ -226,12 +192,8 @@ def _windows(
     """About `total` windows, equally many from each recording."""
     if not healthy_share:
         return cut_windows(recordings, max(4, total // len(recordings)), part=part, cut=cut)
-    healthy = [each for each in recordings if each.fault == "healthy"]
-    faulty = [each for each in recordings if each.fault != "healthy"]
-    if not (healthy and faulty and 0 < healthy_share < 1):
-        raise ValueError(
-            "A healthy share lies between 0 and 1, and needs healthy and faulty recordings."
-        )
+    healthy = [each for each in recordings if each.fault in HEALTHY]
+    faulty = [each for each in recordings if each.fault not in HEALTHY]
     few = _windows(faulty, round(total * (1 - healthy_share)), part, cut)
     return (
         _windows(healthy, round(len(few.samples) * healthy_share / (1 - healthy_share)), part, cut)
