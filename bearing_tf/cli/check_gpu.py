@@ -9,7 +9,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from bearing_tf.cli.common import Commands, add_command, count, note, show
-from bearing_tf.cli.doctor import probe_device, why_no_gpu
+from bearing_tf.cli.doctor import probe_device, why_no_gpu, why_no_tensorflow
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +35,11 @@ def check_gpu(args: Namespace) -> int:
     """Train both papers' networks on the GPU and on the CPU, and compare scores and times."""
     import pandas as pd
 
-    device = probe_device().stdout.strip()
+    if (probe := probe_device()).returncode:
+        raise ValueError(
+            f"Keras does not start: {why_no_tensorflow(probe.returncode, probe.stderr)}."
+        )
+    device = probe.stdout.strip()
     if not device.endswith("GPU"):
         raise ValueError(f"No GPU is in use: {why_no_gpu(device)}.")
     rows = []

@@ -155,7 +155,7 @@ class Channel:
         if (lines_db := compared.lines_db) is not None:
             # Misalignment and unbalance cause impacts too, but in step with the shaft.
             if max(lines_db, rises_db[OTHER]) <= NEW_LINES_DB and not self.alarm.raised:
-                signs = [(min(network, allowance), "there are new impacts, but at no fault's rate")]
+                signs = [(min(network, 0.0), "there are new impacts, but at no fault's rate")]
             signs.append((allowance + lines_db - NEW_LINES_DB, compared.lines_in_words()))
         if reading.faults:
             signs.append((plain, f"the impacts fit a defect on {PARTS[reading.faults[0]]}"))
