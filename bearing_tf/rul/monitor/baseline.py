@@ -112,7 +112,7 @@ class Baseline:
     @property
     def fault(self) -> str | None:
         """A fault that over a third of its snapshots show."""
-        least = sum(each.count for each in self.conditions) / 3
+        least = sum(each.count for each in self.conditions) / 3 if self.faults else 0
         return next((fault for fault, count in self.faults.items() if count > least), None)
 
     @property

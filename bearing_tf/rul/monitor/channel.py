@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,7 +80,6 @@ class Channel:
         votes: For each fault, how many snapshots have shown it since the evidence began to build.
         watching: For how many more snapshots the state is `watch`.
         changed_at: The first snapshot of the present run of doubt.
-        calm_db: The RMS level when there was last no sign of damage; very high until then.
         checksum: Of the latest snapshot.
     """
 
@@ -90,7 +90,6 @@ class Channel:
     votes: dict[str, int] = field(default_factory=dict)
     watching: int = 0
     changed_at: int = 0
-    calm_db: float = 1000.0
     checksum: int | None = None
 
     @classmethod
@@ -126,7 +125,6 @@ class Channel:
         self._vote(reading, compared, suspect)
         if not suspect:  # otherwise a growing fault would carry its own reference along
             compared.condition.follow(reading.signature)
-            self.calm_db = rms_db(compared.condition.recent)
         if self.alarm.raised and score <= self.alarm.allowance:
             sign = "the alarm stands"
         state, evidence = self._state(reading, compared, sign if suspect else "", number)
@@ -169,12 +167,8 @@ class Channel:
         """Under an alarm a smaller fall already counts, so that no stop can end the alarm."""
         now_db, top_db = reading.levels_db["rms"], self.baseline.highest["rms"][0]
         if self.alarm.raised and score <= self.alarm.allowance:
-            levels_db = (
-                top_db,
-                self.calm_db,
-                *(rms_db(each.first) for each in self.baseline.lasting),
-            )
-            running_db = min(each for each in levels_db if each > top_db - STOPPED_DB)
+            known = (x for each in self.baseline.lasting for x in (each.first, each.recent))
+            running_db = min(x for x in (top_db, *map(rms_db, known)) if x > top_db - STOPPED_DB)
             return now_db < running_db - 2 * SAME_DB
         return now_db < self.baseline.lowest[-1] - STOPPED_DB
 
@@ -208,8 +202,8 @@ class Channel:
         return f"the baseline itself shows a defect on {PARTS[fault]}" if fault else ""
 
     def _early_impacts(self, condition: Condition) -> str:
-        bands = np.sort(np.minimum(condition.first, condition.recent)[:, IMPULSIVENESS])
-        if self.trusted or bands[-len(bands) // 4 :].mean() <= IMPULSIVE:
+        bands = sorted(np.minimum(condition.first, condition.recent)[:, IMPULSIVENESS].tolist())
+        if self.trusted or fmean(bands[-len(bands) // 4 :]) <= IMPULSIVE:
             return ""
         return "there have always been impacts, so the bearing may have been failing already"
 
