@@ -406,7 +406,7 @@ def headlines():
             "Can it move to [another test rig](docs/results.md#between-rigs), with no labels from that rig?",
             f"{rigs('envelope'):.0%} of the recordings right, if it reads how often the impacts repeat, and "
             f"{min(rigs('envelope', each) for each in RIGS):.0%} on the worst target. These three rigs "
-            "shaped the design, and [a fourth](docs/results.md#between-rigs) does worse",
+            "shaped the design, so expect worse on yours",
             f"if it reads spectra: {rigs('spectrum'):.0%}; always naming the commonest class: 43%",
         ),
         (
