@@ -175,6 +175,12 @@ def diagnosis_command(size):
     return command("reproduce", "diagnosis", "--method", "elastic-net-lstm", "--seeds", 1), None
 
 
+@job("`benchmark` from CWRU's 0 HP to 3 HP: `source-only` and `dan`, a seed")
+def benchmark_command(size):
+    line = "--source", "cwru:0", "--target", "cwru:3", "--method", "source-only,dan"
+    return command("benchmark", *line, "--seeds", size), None
+
+
 @job("3,000 snapshots through `Monitor.update`")
 def monitor_object(size):
     from bearing_tf.rul.monitor import Monitor

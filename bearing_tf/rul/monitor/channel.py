@@ -1,6 +1,5 @@
 """Follow one channel: check the signal, compare it with the baseline, score it, and accumulate."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -34,8 +33,6 @@ _STOPPED = (
     "is far weaker than before: the machine may be stopped, or the sensor loose. After a repair or a "
     "change of sensor, give --reset-at; if it runs at so light a load, give --accept"
 )
-
-Detector = Callable[[np.ndarray], Any]  # from contrasts to the log odds of a fault in each
 
 
 class ChannelReport(NamedTuple):
@@ -99,19 +96,23 @@ class Channel:
         baseline = Baseline(**saved["baseline"] | {"conditions": conditions})
         return replace(cls(**saved), alarm=Cusum(**saved["alarm"]), baseline=baseline)
 
-    def update(self, reading: Reading, detector: Detector, number: int, learn: bool) -> Verdict:
-        """Judge snapshot `number`. With `learn`, it belongs to the learning period."""
+    def update(
+        self, reading: Reading, scored: tuple[Comparison, float] | None, number: int, learn: bool
+    ) -> Verdict:
+        """Judge snapshot `number`. With `learn`, it belongs to the learning period.
+
+        `scored` is its comparison with the baseline and the network's score, once there is a baseline.
+        """
         repeats, self.checksum = reading.checksum == self.checksum, reading.checksum
         if reading.flaw or repeats:
             return _no_data(reading.flaw or "repeats the last snapshot: check the logger")
         if self.learning and self.trusted and not learn:  # the period that the user named is over
             self.trusted = LEARNING - self.learning >= LEAST_PERIOD
             self.learning *= not self.trusted
-        if learn or self.learning:
+        if learn or self.learning or not scored:
             self.trusted |= learn
             return _no_data(_CLIPPED) if reading.clipped else self._learn(reading)
-        compared = self.baseline.compare(reading)
-        network = float(detector(compared.contrasts).max())
+        compared, network = scored
         score, sign = self._score(reading, compared, network)
         if self._is_stopped(reading, score):
             return _no_data(_STOPPED)

@@ -207,9 +207,19 @@ class Monitor:
             return self._report("learning", "waiting for the period that you named healthy")
         if any(start <= number <= end for start, end in self.accepted):
             self._accept(measured)
+        pairs = list(enumerate(zip(self._channels, measured.readings, strict=True)))
+        compared = {
+            at: c.baseline.compare(reading) for at, (c, reading) in pairs if c.baseline.lowest
+        }
+        # One call to the network serves all channels, since each call has a cost of its own.
+        scores = (
+            self._detector(np.array([c.contrasts for c in compared.values()])).max(axis=1).tolist()
+            if compared
+            else []
+        )
+        scored = dict(zip(compared, zip(compared.values(), scores, strict=True), strict=True))
         verdicts = [
-            channel.update(reading, self._detector, number, number <= last)
-            for channel, reading in zip(self._channels, measured.readings, strict=True)
+            c.update(reading, scored.get(at), number, number <= last) for at, (c, reading) in pairs
         ]
         channels = tuple(each.report for each in verdicts)
         worst = max(range(len(channels)), key=lambda at: _badness(channels[at]))

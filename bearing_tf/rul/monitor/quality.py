@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bearing_tf.diagnosis.envelope import diagnose_channels
-from bearing_tf.rul.monitor.signature import BANDS, LEVEL, rms_db, signatures
+from bearing_tf.rul.monitor.signature import BANDS, LEVEL, signatures
 from bearing_tf.signals import FaultOrders, Recording
 from bearing_tf.signals.data import MIN_SAMPLES
 from bearing_tf.signals.evidence import LEAST_REVOLUTIONS
@@ -77,8 +77,9 @@ def measure(
         return [measure([each], sample_rate_hz, shaft_rpm, orders)[0] for each in snapshots]
     if shape[0] < MIN_SAMPLES:
         return [Measured(shape, [])] * len(snapshots)
-    channels = np.concatenate([each.T for each in snapshots], dtype=float)
-    flaws, checksums = list(map(flaw, channels)), [zlib.crc32(each.tobytes()) for each in channels]
+    # Each channel's samples lie side by side in memory, which makes every check below faster.
+    channels = np.array([each.T for each in snapshots], float, order="C").reshape(-1, shape[0])
+    flaws, checksums = list(map(flaw, channels)), [zlib.crc32(each.data) for each in channels]
     channels[[each is not None for each in flaws]] = 0
     channels -= channels.mean(axis=1, keepdims=True)
     found = signatures(channels[..., None])[:, 0]
@@ -91,7 +92,8 @@ def measure(
     for row in spiky(channels):
         flaws[row] = "has spikes of a single sample, which no vibration causes: check the cable"
     floors_db = floor_level(noise_floor(channels, sample_rate_hz)).tolist()
-    levels = [{"rms": rms_db(a), "floor": b} for a, b in zip(found, floors_db, strict=True)]
+    totals_db = (10 * np.log10(power.sum(axis=1))).tolist()
+    levels = [{"rms": a, "floor": b} for a, b in zip(totals_db, floors_db, strict=True)]
     readings = list(
         map(Reading, found, levels, flaws, map(is_clipped, channels), checksums, strict=True)
     )
