@@ -100,7 +100,10 @@ def test_new_statistics_change_nothing_else(model):
 
 def test_adaptation_helps_without_reading_target_labels(model):
     unlabelled = replace(TARGET[0], origin=TARGET[0].origin.assign(label="unknown"))
-    adapted = adapt(model, SOURCE[0], unlabelled)
+    # The model takes one fault for the other, which looks just like a target with only one fault.
+    careful = adapt(model, SOURCE[0], unlabelled)
+    assert evaluate(careful, TARGET[2])["accuracy"] > evaluate(model, TARGET[2])["accuracy"] - 0.02
+    adapted = adapt(model, SOURCE[0], unlabelled, match_classes=False)
     assert evaluate(adapted, TARGET[2])["accuracy"] > max(
         0.95, evaluate(model, TARGET[2])["accuracy"]
     )
@@ -180,7 +183,7 @@ def test_a_copy_is_no_held_out_bearing_and_the_lack_of_a_score_is_explained():
     assert "Not scored: inner, outer" in scores.note[0]
 
 
-def on_another_rig(fault):
+def on_another_rig(fault, dullness=0.97):
     rig = Rig(
         1200, orders=BEARINGS["6205"], resonance_hz=20_000, damping=0.05, sample_rate_hz=50_000
     )
@@ -192,7 +195,10 @@ def test_the_default_input_carries_over_to_another_rig(tmp_path):
     trained, _ = train_on([recording(fault) for fault in PITCH_HZ])
     save_model(trained, tmp_path / "model.keras")
     trained = load_model(tmp_path / "model.keras", KIND)
-    assert [classify(trained, on_another_rig(each))["label"] for each in PITCH_HZ] == list(PITCH_HZ)
+    # A sensor as dull as the second could have hidden a fault, so it cannot show health.
+    for dullness, first in ((0.7, "healthy"), (0.97, "unsure")):
+        labels = [classify(trained, on_another_rig(each, dullness))["label"] for each in PITCH_HZ]
+        assert labels == [first, "inner", "outer"]
     noise = scipy.signal.lfilter([1], [1, -0.97], np.random.default_rng(0).normal(size=150_000))
     unlike = [
         on_another_rig("ball"),

@@ -3,7 +3,6 @@
 import os
 import re
 from argparse import Namespace
-from functools import cache
 
 from bearing_tf.cli.common import (
     Commands,
@@ -80,7 +79,7 @@ def benchmark(args: Namespace) -> None:
         args.input,
         defaults=defaults_of(args),
         simulated=args.simulated,
-        notify=cache(note),  # each message once
+        notify=note,
         **options,
     )
     methods = list(map(str.lower, args.method or experiments.TRANSFER_METHODS))

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 from itertools import chain, product
 from operator import add
 from typing import NamedTuple
@@ -85,11 +85,12 @@ def load_tasks(
     Example:
         >>> from bearing_tf.experiments import load_tasks
         >>> loads = ["cwru:0", "cwru:1"]
-        >>> [task[:2] for task in load_tasks(loads, loads, simulated=True, notify=len)]
-        [('cwru:0', 'cwru:1'), ('cwru:1', 'cwru:0')]
+        >>> [task.target for task in load_tasks(loads, loads, simulated=True, notify=len)]
+        ['simulated cwru:1', 'simulated cwru:0']
     """
     if input not in INPUTS:
         raise ValueError(f"The input must be one of {', '.join(INPUTS)}, not {input!r}.")
+    notify = cache(notify)  # each message once
     pools = [(each,) if isinstance(each, str) else tuple(each) for each in sources]
     pairs = [pair for pair in dict.fromkeys(product(pools, targets)) if pair[1] not in pair[0]]
     if not pairs:
