@@ -188,7 +188,7 @@ def on_another_rig(fault, dullness=0.97):
         1200, orders=BEARINGS["6205"], resonance_hz=20_000, damping=0.05, sample_rate_hz=50_000
     )
     made = make_recording(fault, rig=rig, impact_g=6, duration_s=3)
-    return replace(made, signal=scipy.signal.lfilter([1], [1, -0.97], made.signal))
+    return replace(made, signal=scipy.signal.lfilter([1], [1, -dullness], made.signal))
 
 
 def test_the_default_input_carries_over_to_another_rig(tmp_path):
