@@ -35,7 +35,7 @@ def test_a_fine_tuned_model_of_format_1_is_unsure_of_what_it_cannot_check():
     assert classify(tuned, replace(healthy, shaft_rpm=None))["label"] == "unsure"
 
 
-@pytest.mark.parametrize(("version", "watched"), [(1, 2), (2, 1)])
+@pytest.mark.parametrize(("version", "watched"), [(1, 2), (2, 1), (3, 1)])
 def test_a_monitor_and_its_state(version, watched, tmp_path):
     """The state has seen 22 snapshots. Their files are gone, so it cannot learn them again."""
     state = shutil.copy(STORED / f"state-{version}.sqlite", tmp_path)
@@ -45,9 +45,8 @@ def test_a_monitor_and_its_state(version, watched, tmp_path):
         )
     for number, snapshot in enumerate(make_run(40, 240).snapshots[22:], 22):
         np.save(tmp_path / f"{number}.npy", snapshot)
-    rows = FolderMonitor(
-        tmp_path, [0, 1], state=state, model=STORED / f"monitor-{version}.keras", poll_s=0
-    ).rows()
+    model = STORED / f"monitor-{min(version, 2)}.keras"  # models have no format 3
+    rows = FolderMonitor(tmp_path, [0, 1], state=state, model=model, poll_s=0).rows()
     reports = [report for _, report in rows]
     expected = (
         ["learning"] * 20 + ["healthy"] * 5 + ["watch"] * watched + ["degrading"] * (15 - watched)

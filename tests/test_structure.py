@@ -58,6 +58,7 @@ def test_the_core_imports_no_tool():
     ("modules", "absent"),
     [
         ("cli", "numpy"),
+        ("diagnosis.envelope.survey", "pandas"),
         ("datasets diagnosis.envelope", "scipy.signal"),
         (
             "datasets plots results rul diagnosis experiments diagnosis.envelope diagnosis.splits",

@@ -121,9 +121,17 @@ def show(
         print(rows.to_json(orient="records"))
         return
     table = rows if readable is None else readable
-    text = table.astype(object).where(table.notna(), "-").astype(str)
-    aligned = text.apply(lambda column: column.str.ljust(max(len(column.name), *column.str.len())))
-    print(*map(str.rstrip, aligned.to_string(index=False, justify="left").splitlines()), sep="\n")
+    print_table(table.astype(object).where(table.notna(), None).to_dict("list"))
+
+
+def print_table(columns: dict[Any, list]) -> None:
+    """With a dash for `None`. It needs no pandas, whose import would be a third of `diagnose`'s time."""
+    cells = [
+        [str(name), *("-" if x is None else str(x) for x in each)] for name, each in columns.items()
+    ]
+    widths = [max(map(len, each)) for each in cells]
+    for row in zip(*cells, strict=True):
+        print(" ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def save_figure(ax: Axes, path: str) -> None:

@@ -1,9 +1,10 @@
 """`bearing-tf diagnose`."""
 
+import json
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from bearing_tf.cli.common import Commands, add_command, note, printable, show
+from bearing_tf.cli.common import Commands, add_command, note, print_table, printable
 from bearing_tf.cli.files import add_files, add_report, entries_of
 
 if TYPE_CHECKING:
@@ -43,8 +44,6 @@ def diagnose(args: Namespace) -> int:
     """Name the fault in each recording, and say whether it needs attention; needs no training."""
     if not (args.manifest or args.rpm):
         raise ValueError("Give --rpm, or a --manifest with a column `rpm`.")
-    import pandas as pd
-
     from bearing_tf.diagnosis.envelope.survey import plain_name, survey
     from bearing_tf.storage import atomic_path
 
@@ -70,9 +69,17 @@ def diagnose(args: Namespace) -> int:
         with atomic_path(args.report) as scratch:
             scratch.write_text(report.report_page(items), encoding="utf-8")
     if not all("error" in row for row in rows):
-        table = pd.DataFrame(rows)
-        show(args, table, table[_READABLE.split()].dropna(axis=1, how="all"))
+        _show(args, rows)
     return int(bool(errors))
+
+
+def _show(args: Namespace, rows: list[dict[str, Any]]) -> None:
+    blank = dict.fromkeys(key for row in rows for key in row)
+    if args.json:
+        print(json.dumps([blank | row for row in rows], separators=(",", ":")))
+        return
+    columns = {name: [row.get(name) for row in rows] for name in _READABLE.split()}
+    print_table({name: each for name, each in columns.items() if set(each) != {None}})
 
 
 def _row(result: Result) -> dict[str, Any]:
