@@ -72,15 +72,15 @@ def benchmark(args: Namespace) -> None:
     from bearing_tf import experiments
     from bearing_tf.cli.benchmark_output import summary, write_folder
 
-    options = {"classes": args.classes, "healthy_share": args.healthy_share}
     tasks = experiments.load_tasks(
         args.source,
         args.target,
         args.input,
+        classes=args.classes,
+        healthy_share=args.healthy_share,
         defaults=defaults_of(args),
         simulated=args.simulated,
         notify=note,
-        **options,
     )
     methods = list(map(str.lower, args.method or experiments.TRANSFER_METHODS))
     with processes(args.jobs):

@@ -31,20 +31,16 @@ def decide(verdict: Verdict, comparison: Comparison | None, thresholds: Threshol
     if verdict.faults:
         outcome = Outcome("alert", verdict.name, own)
     elif rise and change and change >= Change.MARKED:
-        lines_db, floor_is_clear = (
-            max(rise.lines_db.values()),
-            rise.floor_db >= thresholds.floor_clear_db,
-        )
-        lines_rose = lines_db > (
-            thresholds.lines_clear_db if floor_is_clear else 2 * thresholds.lines_scatter_db
-        )
+        # Beside a clear rise of the floor, only a clear rise of the harmonics leads the wording.
+        floor_is_clear = rise.floor_db >= thresholds.floor_clear_db
+        least_db = thresholds.lines_clear_db if floor_is_clear else 2 * thresholds.lines_scatter_db
+        lines_rose = max(rise.lines_db.values()) > least_db
         is_alert = change == Change.CLEAR or (impacts and not has_sound_baseline)
         finding = wording.risen(rise, lines_rose, evidence)
         outcome = Outcome("alert" if is_alert else "check", "unsure", finding)
     elif rise and has_sound_baseline and rise.floor_db < -thresholds.floor_clear_db:
-        outcome = Outcome(
-            "check", "unsure", wording.slightly_changed(own, rise)
-        )  # as a loose sensor gives
+        # So great a fall suggests a loose sensor, which could hide a fault.
+        outcome = Outcome("check", "unsure", wording.slightly_changed(own, rise))
     elif verdict.name == "healthy" and not (impacts and not has_sound_baseline):
         outcome = Outcome("normal", "healthy", own)
     elif impacts and not has_sound_baseline:

@@ -180,15 +180,10 @@ class FolderMonitor:
             within = (row for row in rows if any(a <= row.report.snapshot <= b for a, b in periods))
             return [timeline.folder_of(self.folder) / str(row.file) for row in within]
 
-        is_new = self.orders and (self.shaft_rpm, self.orders) != (
-            monitor.shaft_rpm,
-            monitor.orders,
-        )
-        if is_new or not monitor.is_measured_in_full:
-            monitor.shaft_rpm, monitor.orders = (
-                self.shaft_rpm or monitor.shaft_rpm,
-                self.orders or monitor.orders,
-            )
+        known, given = (monitor.shaft_rpm, monitor.orders), (self.shaft_rpm, self.orders)
+        machine = given if all(given) else known
+        if machine != known or not monitor.is_measured_in_full:
+            monitor.shaft_rpm, monitor.orders = machine
             last = max(
                 (row.report.snapshot for row in rows if row.report.state == "learning"), default=-1
             )
