@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bearing_tf.datasets import Rig, make_run
 from bearing_tf.fitting import infer
 from bearing_tf.rul.monitor import Monitor, label_lives, load_monitor_model
-from bearing_tf.rul.monitor.model import Detector
+from bearing_tf.rul.monitor.detector import SHIPPED, read_model
 from bearing_tf.rul.monitor.signature import SHAPE, encode
 from bearing_tf.rul.scores import phm_score
 
@@ -71,7 +71,7 @@ def test_units_do_not_matter(gain, offset):
 def test_the_numpy_detector_is_the_keras_network():
     contrasts = np.random.default_rng(0).normal(0, 0.5, (50, *SHAPE)).astype(np.float32)
     log_odds = scipy.special.logit(infer(MODEL, encode(contrasts)).astype(float)).mean(axis=1)
-    np.testing.assert_allclose(Detector.of(MODEL)(contrasts), log_odds, rtol=0.02, atol=0.05)
+    np.testing.assert_allclose(read_model(SHIPPED)[1](contrasts), log_odds, rtol=0.02, atol=0.05)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 
 from bearing_tf.datasets import Rig, make_recording, make_run
 from bearing_tf.rul.monitor import FolderMonitor, Monitor, load_monitor_model
+from bearing_tf.signals import BEARINGS
 
 MODEL = load_monitor_model()
 FAILING = make_run(100, 690, seed=1).snapshots  # snapshot 70 is the first faulty one
@@ -282,6 +283,31 @@ def test_a_logger_that_falls_silent_gets_a_row_and_can_come_back(tmp_path):
     assert next(rows)[1][::2][:2] == (25, "healthy")
 
 
+def test_a_scheduled_run_notices_that_the_logger_has_stopped(tmp_path, monkeypatch):
+    folder, now = (
+        replace(write(tmp_path / "run", HEALTHY[:25]), state=tmp_path / "state"),
+        time.time(),
+    )
+
+    def last_state(minutes_later):
+        monkeypatch.setattr(time, "time", lambda: now + 60 * minutes_later)
+        return list(replace(folder).rows())[-1][1].state
+
+    assert list(map(last_state, (0, 30, 70, 80))) == ["healthy"] * 2 + ["no-data"] * 2
+    write(tmp_path / "run", HEALTHY[25:26], first=25)
+    assert last_state(90) == "healthy"
+
+
+def test_the_command_does_not_start_keras_and_agrees_with_it(fresh_python, tmp_path):
+    write(tmp_path / "run", FAILING)
+    code = "import sys; from bearing_tf.cli import main; main(sys.argv[1:]); print([*sys.modules])"
+    rows, _, modules = fresh_python(code, "monitor", tmp_path / "run", *OPTIONS)[:-1].rpartition(
+        "\n"
+    )
+    assert [row["rul_s"] for row in json.loads(rows)] == [each.rul_s for each in WHOLE]
+    assert not re.findall("'(keras|pandas|matplotlib|scipy.signal)'", modules)
+
+
 def test_a_period_can_be_accepted_on_a_stored_state(command, tmp_path):
     line = ("monitor", tmp_path / "run", *OPTIONS, "--state", tmp_path / "state")
     write(tmp_path / "run", [*HEALTHY[:30], *3 * HEALTHY[30:60]])
@@ -362,3 +388,9 @@ def test_a_geometry_that_is_given_late_is_measured_on_the_baselines_own_files(tm
     write(tmp_path / "run", signals[26:], first=26)
     *_, (_, last) = replace(folder, shaft_rpm=1800, orders=rig.orders).rows()
     assert (last.state, last.fault, last.channels[0].lines_db > 4) == ("degrading", "outer", True)
+
+    # The harmonics of one geometry are no baseline for those of another.
+    (tmp_path / "run/0.npy").unlink()
+    write(tmp_path / "run", signals[1:2], first=40)
+    *_, (_, last) = replace(folder, shaft_rpm=1800, orders=BEARINGS["6205"]).rows()
+    assert (last.snapshot, last.channels[0].lines_db) == (40, None)

@@ -124,6 +124,15 @@ def test_the_report_ranks_machines_and_gives_each_one_row(command, tmp_path):
     assert page.count("data:image/png") == 5
 
 
+def test_an_alert_from_a_sensor_that_is_no_longer_measured_gives_its_date(command, tmp_path):
+    np.save(tmp_path / "old.npy", signal("outer"))
+    np.save(tmp_path / "new.npy", signal("healthy"))
+    rows = "old.npy,Pump,A,2026-01-05\nnew.npy,Pump,B,2026-03-02"
+    (tmp_path / "m.csv").write_text(f"file,machine,bearing_id,date\n{rows}")
+    command("diagnose", "--manifest", tmp_path / "m.csv", "--report", tmp_path / "r.html", *OPTIONS)
+    assert "outer race (last measured on 5 Jan 2026)." in (tmp_path / "r.html").read_text("utf-8")
+
+
 def test_forty_recordings_read_on_a_phone_and_print_with_their_names(command, tmp_path):
     sync_api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):

@@ -5,17 +5,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import scipy.stats
 from sklearn.manifold import TSNE
 
 from bearing_tf import plots
-from bearing_tf.cli.common import printable, save_figure
+from bearing_tf.cli.common import printable, save_figure, write_text
 from bearing_tf.experiments import Task
 from bearing_tf.experiments.transfer_benchmark.protocol import mapped_windows
-from bearing_tf.storage import atomic_path
 
 _IN_LATEX = {each: f"\\{each}" for each in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -78,8 +76,7 @@ def write_folder(folder: str, table: pd.DataFrame, tasks: Sequence[Task]) -> Non
         "table.tex": _latex(lines, caption),
     }
     for name, text in texts.items():
-        with atomic_path(out / name) as scratch:
-            scratch.write_text(text, encoding="utf-8", newline="")
+        write_text(out / name, text)
 
 
 def _csv(table: pd.DataFrame) -> str:
@@ -143,4 +140,3 @@ def _draw(task: Task, rows: pd.DataFrame, stem: Path) -> None:
         if kind == "tsne":
             figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
         save_figure(axes[0], f"{stem}-{kind}.png")
-        plt.close(figure)

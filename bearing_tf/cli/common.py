@@ -10,6 +10,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from bearing_tf.storage import PathLike, atomic_path
+
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
@@ -135,7 +137,13 @@ def print_table(columns: dict[Any, list]) -> None:
 
 
 def save_figure(ax: Axes, path: str) -> None:
-    from bearing_tf.storage import atomic_path
+    import matplotlib.pyplot as plt
 
     with atomic_path(path) as scratch:
         ax.figure.figure.savefig(scratch, dpi=110, format=scratch.suffix[1:].lower())
+    plt.close(ax.figure.figure)  # or a follower would keep every figure that it draws
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from bearing_tf.cli.common import Commands, add_command, note, print_table, printable
+from bearing_tf.cli.common import Commands, add_command, note, print_table, printable, write_text
 from bearing_tf.cli.files import add_files, add_report, entries_of
 
 if TYPE_CHECKING:
@@ -45,7 +45,6 @@ def diagnose(args: Namespace) -> int:
     if not (args.manifest or args.rpm):
         raise ValueError("Give --rpm, or a --manifest with a column `rpm`.")
     from bearing_tf.diagnosis.envelope.survey import plain_name, survey
-    from bearing_tf.storage import atomic_path
 
     if args.report:
         from bearing_tf.plots import report
@@ -66,8 +65,7 @@ def diagnose(args: Namespace) -> int:
         if args.report:
             items.append(report.report_item(result, rows[-1]))
     if args.report:
-        with atomic_path(args.report) as scratch:
-            scratch.write_text(report.report_page(items), encoding="utf-8")
+        write_text(args.report, report.report_page(items))
     if not all("error" in row for row in rows):
         _show(args, rows)
     return int(bool(errors))

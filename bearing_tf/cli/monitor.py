@@ -1,9 +1,11 @@
 """`bearing-tf monitor` and `bearing-tf train-monitor`."""
 
 import argparse
+import json
 import signal
 from argparse import Namespace
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from bearing_tf.cli.common import (
     Commands,
@@ -18,6 +20,9 @@ from bearing_tf.cli.common import (
     show,
 )
 from bearing_tf.cli.files import add_machine_options, add_report, defaults_of
+
+if TYPE_CHECKING:
+    from bearing_tf.rul.monitor import FolderMonitor, Report
 
 
 def register(commands: Commands) -> None:
@@ -77,7 +82,6 @@ def monitor(args: Namespace) -> None:
     machine = defaults_of(args).metadata()
     if bool(machine["shaft_rpm"]) != bool(machine["orders"]):
         raise ValueError("To name a fault, give both --rpm and --bearing, --orders or --geometry.")
-    from bearing_tf.cli.monitor_output import Output
     from bearing_tf.rul.monitor import FolderMonitor
 
     folder = FolderMonitor(
@@ -95,7 +99,7 @@ def monitor(args: Namespace) -> None:
         shaft_rpm=machine["shaft_rpm"],
         orders=machine["orders"],
     )
-    output = Output(args, folder, machine["unit"])
+    args.unit, output = machine["unit"], _Output(args, folder)
     if args.follow:
         folder.on_idle = output.sum_up
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -104,8 +108,47 @@ def monitor(args: Namespace) -> None:
             for file, report in folder.rows():
                 output.add(file, report)
     finally:
-        output.close()
+        if args.json and (output.count or args.follow):
+            print("]" if output.count else "[]")
     output.sum_up()
+
+
+class _Output:
+    """JSON rows as they come; or a summary, after which a follower prints each new row."""
+
+    def __init__(self, args: Namespace, folder: FolderMonitor) -> None:
+        self.args, self.folder, self.count, self.summed_up = args, folder, 0, 0
+        self.rows: list[tuple[str | None, Report]] = []
+
+    @property
+    def needs_rows(self) -> bool:
+        return self.args.plot or self.args.report or not (self.args.json or self.summed_up)
+
+    def add(self, file: str | None, report: Report) -> None:
+        report = report._replace(evidence=printable(report.evidence))
+        if self.args.json:
+            channels = [each._asdict() for each in report.channels]
+            row = json.dumps(report._asdict() | {"channels": channels, "file": file})
+            print(",\n" if self.count else "[", row, sep="", end="", flush=self.args.follow)
+        elif self.summed_up:
+            from bearing_tf.plots.history import when
+
+            print(
+                f"{report.snapshot:8}  {when(report)}  {report.state:9}  {report.evidence}",
+                flush=True,
+            )
+        self.rows += [(file, report)] * bool(self.needs_rows)
+        self.count += 1
+
+    def sum_up(self) -> None:
+        """Print the summary once, and write the plot and the page whenever there is a new row."""
+        if self.folder.monitor and self.count > self.summed_up and self.needs_rows:
+            from bearing_tf.cli.monitor_summary import sum_up  # pandas is slow to import
+
+            sum_up(
+                self.args, self.folder.monitor, self.rows, not (self.args.json or self.summed_up)
+            )
+            self.summed_up = self.count
 
 
 def train_monitor(args: Namespace) -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bearing_tf.course import claims
-from bearing_tf.course.example_files import DURATION_S, RATE_HZ
 from bearing_tf.course.opening import CannotRun
+from bearing_tf.course.simulated_files import DURATION_S, RATE_HZ
 from bearing_tf.datasets import Entry, Rig, load_onsets, make_recording, read_manifest
 from bearing_tf.diagnosis.splits import cut_windows
 from bearing_tf.diagnosis.turns import TurnCut

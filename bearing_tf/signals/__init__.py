@@ -1,26 +1,6 @@
 """Vibration data and what is computed straight from it. No Keras."""
 
-from bearing_tf.signals.data import Recording, Run
-from bearing_tf.signals.envelope import envelope_spectrum
-from bearing_tf.signals.features import FEATURE_NAMES, overall_rms, plain_features, rms
-from bearing_tf.signals.geometry import BEARINGS, FAULTS, FaultOrders
-from bearing_tf.signals.quality import is_clipped
-from bearing_tf.signals.spectra import band_levels
-from bearing_tf.signals.windows import add_noise, band_limit
+import lazy_loader
 
-__all__ = [
-    "BEARINGS",
-    "FAULTS",
-    "FEATURE_NAMES",
-    "FaultOrders",
-    "Recording",
-    "Run",
-    "add_noise",
-    "band_levels",
-    "band_limit",
-    "envelope_spectrum",
-    "is_clipped",
-    "overall_rms",
-    "plain_features",
-    "rms",
-]
+# The names are listed in `__init__.pyi`. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-import scipy  # loads `scipy.signal`, which takes a second, only when it is used
 import scipy.fft
 
 TINY = 1e-30  # keeps the logarithm of a dead channel finite
@@ -46,8 +45,12 @@ def band_levels(snapshots: np.ndarray, bands: int = 64) -> np.ndarray:
 
 @lru_cache(4)
 def _taper(samples: int) -> np.ndarray:
-    """Short, so that it stops leakage yet still counts an impact near either end."""
-    taper = scipy.signal.get_window(("tukey", 0.1), samples)
+    """Tukey's, and short, so that it stops leakage yet still counts an impact near either end.
+
+    It is written out because importing `scipy.signal` would take a third of a short command's time.
+    """
+    from_end = np.minimum(np.arange(samples), np.arange(samples, 0, -1)) / samples
+    taper = np.sin(np.pi / 2 * np.minimum(from_end / 0.05, 1)) ** 2
     return (taper * np.sqrt(2 / (samples * np.sum(taper**2)))).astype(np.float32)
 
 

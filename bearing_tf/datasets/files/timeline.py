@@ -11,8 +11,7 @@ import numpy as np
 
 from bearing_tf.datasets.files.dates import Reading, in_digits, read_names
 from bearing_tf.datasets.files.folders import Names, list_recordings
-from bearing_tf.datasets.public import pronostia
-from bearing_tf.datasets.public.snapshots import SNAPSHOT_NAME
+from bearing_tf.datasets.public.snapshots import INTERVAL_S, SAMPLE_RATE_HZ, SNAPSHOT_NAME
 from bearing_tf.storage import PathLike
 
 REMEMBERED = 8  # earlier names that show how the files count
@@ -83,7 +82,7 @@ def missing_before(name: str, earlier: Sequence[str]) -> int:
 def known_interval_s(paths: Sequence[Path], sample_rate_hz: float) -> float | None:
     """PRONOSTIA's interval, if these are its files."""
     named_so = SNAPSHOT_NAME.fullmatch(paths[0].name)
-    return pronostia.INTERVAL_S if named_so and sample_rate_hz == pronostia.SAMPLE_RATE_HZ else None
+    return INTERVAL_S if named_so and sample_rate_hz == SAMPLE_RATE_HZ else None
 
 
 def _number(name: str) -> int:

@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from bearing_tf.datasets.public import cache, pronostia_files
 from bearing_tf.datasets.public.download import download
-from bearing_tf.datasets.public.snapshots import SAMPLE_RATE_HZ, Reader, read_snapshots
+from bearing_tf.datasets.public.snapshots import INTERVAL_S, SAMPLE_RATE_HZ, Reader, read_snapshots
 from bearing_tf.signals import Run
 from bearing_tf.storage import PathLike, data_set_folder
 
@@ -27,7 +27,6 @@ URL = "https://phm-datasets.s3.amazonaws.com/NASA/10.+FEMTO+Bearing.zip"
 ZIP_BYTES = 1_157_035_288
 ZIP_SHA256 = "e21bb22bd8d54fd18ebe98b4b4e094c0c40469bda19811a2a642d5cc84ebd81f"
 
-INTERVAL_S = 10.0
 CONDITIONS = {"1": (1800, 4000), "2": (1650, 4200), "3": (1500, 5000)}  # rpm, radial load in N
 # fmt: off
 SNAPSHOTS = {

@@ -12,6 +12,7 @@ from bearing_tf.datasets.files.text_tables import read_text
 
 SAMPLES = 2560
 SAMPLE_RATE_HZ = 25_600.0
+INTERVAL_S = 10.0
 CHANNELS = ("horizontal", "vertical")
 SNAPSHOT_NAME = re.compile(r"acc_\d+\.csv", re.IGNORECASE)
 _BATCH = 64  # files parsed in one call

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-import scipy.ndimage
+import scipy  # loads `scipy.ndimage` only when it is used
 
-SHARES = (
-    0.45,
-    0.9,
-)  # of the threshold that one snapshot may add: below 1, so one impact is no alarm
+# Of the threshold that one snapshot may add. Both are below 1, so that one impact is no alarm.
+SHARES = (0.45, 0.9)
 ON_TIME, EARLY = 5, 30  # snapshots from the onset
 
 

@@ -137,6 +137,12 @@ class Baseline:
         else:
             self.conditions.append(Condition(signature, signature))
 
+    def forget_lines(self) -> None:
+        self.highest = {
+            name: each for name, each in self.highest.items() if name in ("rms", "floor")
+        }
+        self.faults = {}
+
     def compare(self, reading: Reading) -> Comparison:
         levels, signature = reading.levels_db.items(), reading.signature
         rises_db = {name: at - self.highest[name][0] for name, at in levels if name in self.highest}

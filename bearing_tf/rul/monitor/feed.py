@@ -1,14 +1,13 @@
 """Read and measure snapshot files, a few ahead of the monitor that judges them."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from itertools import batched, chain
 from pathlib import Path
 from typing import NamedTuple
 
-from bearing_tf.datasets.files.reader import Choice, read_many
 from bearing_tf.rul.monitor.monitor import Monitor
 from bearing_tf.rul.monitor.quality import Measured, as_snapshot
 
@@ -44,56 +43,37 @@ def checksum(path: Path) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
-class Feed:
-    """How one run's files are read. A dead channel is kept, since another may be failing.
+def arrivals(
+    paths: Sequence[Path], read: Callable, monitor: Monitor, stamped: bool
+) -> Iterator[Arrival]:
+    """One for each path, in order. A dead channel is kept, since another may be failing.
 
-    Attributes:
-        columns, given_hz: What the user said.
-        monitor: Measures the snapshots, and knows the run's sample rate.
+    Args:
+        paths: One run's files.
+        read: Does what `read_many` does, with the run's columns and sample rate.
+        monitor: Measures the snapshots.
         stamped: Whether to take each file's stamp.
     """
 
-    columns: Choice
-    given_hz: float | None
-    monitor: Monitor
-    stamped: bool = False
-
-    def arrivals(self, paths: Sequence[Path]) -> Iterator[Arrival]:
-        """One for each path, in order."""
-        size = 1
-        with suppress(OSError):
-            size = min(_BLOCK_FILES, 1 + _BLOCK_BYTES // (paths[0].stat().st_size + 1))
-        with ThreadPoolExecutor(2) as pool:
-            ahead = []
-            for at in range(0, len(paths), size):
-                ahead.append(pool.submit(self._block, paths[at : at + size]))
-                if len(ahead) > 2:
-                    yield from ahead.pop(0).result()
-            for block in ahead:
-                yield from block.result()
-
-    def _block(self, paths: Sequence[Path]) -> list[Arrival]:
-        stamps = [(stamp(each), checksum(each)) if self.stamped else (None, None) for each in paths]
-        arrivals, snapshots = [], {}
-        found = read_many(
-            paths,
-            columns=self.columns,
-            sample_rate_hz=self.given_hz,
-            run_hz=self.monitor.sample_rate_hz,
-        )
-        for at, (path, each, (when, content)) in enumerate(zip(paths, found, stamps, strict=True)):
-            arrivals.append(Arrival(None, stamp=when and content and when + content))
+    def block(paths: Sequence[Path]) -> list[Arrival]:
+        stamps = [(stamp(each), checksum(each)) if stamped else (None, None) for each in paths]
+        found, snapshots = [], []
+        for path, each, (when, content) in zip(paths, read(paths), stamps, strict=True):
             try:
                 if isinstance(each, Exception):
                     raise each
-                snapshots[at] = as_snapshot(each)
+                snapshots.append(as_snapshot(each))
+                found.append(Arrival(None, stamp=when and content and when + content))
             except (ValueError, OSError) as error:
-                problem = str(error).replace(str(path), path.name)
-                arrivals[at] = Arrival(
-                    None, problem, isinstance(error, OSError) or not path.exists()
-                )
-        measured = self.monitor.measure(list(snapshots.values()))
-        for at, result in zip(snapshots, measured, strict=True):
-            arrivals[at] = arrivals[at]._replace(measured=result)
-        return arrivals
+                is_away = isinstance(error, OSError) or not path.exists()
+                found.append(Arrival(None, str(error).replace(str(path), path.name), is_away))
+        measured = iter(monitor.measure(snapshots))
+        return [each if each.problem else each._replace(measured=next(measured)) for each in found]
+
+    size = 1
+    with suppress(OSError):
+        size = min(_BLOCK_FILES, 1 + _BLOCK_BYTES // (paths[0].stat().st_size + 1))
+    with ThreadPoolExecutor(2) as pool:
+        yield from chain.from_iterable(
+            pool.map(block, batched(paths, size, strict=False), buffersize=3)
+        )

@@ -5,16 +5,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bearing_tf.datasets.files import timeline
-from bearing_tf.datasets.files.reader import Choice, NeedsOption, read_unchecked
-from bearing_tf.rul.monitor.feed import Arrival, Feed, stamp
+from bearing_tf.datasets.files.reader import Choice, NeedsOption, read_many, read_unchecked
+from bearing_tf.rul.monitor.feed import Arrival, arrivals, stamp
 from bearing_tf.rul.monitor.journal import Journal, Row
-from bearing_tf.rul.monitor.monitor import GAP, Monitor, Report, check_period
+from bearing_tf.rul.monitor.monitor import GAP, Monitor, Report, checked_period
 from bearing_tf.rul.monitor.scanner import Scanner
 from bearing_tf.signals import FaultOrders
 from bearing_tf.signals.evidence import LEAST_REVOLUTIONS
@@ -22,6 +23,7 @@ from bearing_tf.storage import PathLike
 
 _BATCH = 500  # rows saved together
 _UNKNOWN_STEP_S = 3600  # between files, if neither their names nor their times of writing tell
+_LEAST_SILENCE_S = 3600  # for a run that does not follow, so that repeating it gives the same rows
 _BASELINE_GONE = (
     "The baseline's files are gone, so any indicator that it lacks, such as a fault's harmonics, is not "
     "compared until you --accept a healthy period."
@@ -77,6 +79,7 @@ class FolderMonitor:
     monitor: Monitor | None = field(default=None, init=False)
     _scanner: Scanner = field(init=False, repr=False)
     _said: set[str] = field(default_factory=set, init=False)
+    _last_row_s: float = field(default_factory=time.time, init=False)  # by this computer's clock
     _waited: int = field(default=0, init=False)
 
     def rows(self) -> Iterator[tuple[str | None, Report]]:
@@ -97,17 +100,19 @@ class FolderMonitor:
             self._save(journal, [])  # with any period that has just been accepted
             if not timeline.folder_of(self.folder).is_dir():
                 raise FileNotFoundError(f"{self.folder} is not a folder.")
-            silent_since: float | None = time.monotonic()
+            has_said_so = False
             while True:
-                waited, (listing, unplaced) = self._waited, self._scan()
+                polled_s, waited, (listing, unplaced) = time.time(), self._waited, self._scan()
                 for batch in self._catch_up(listing):
+                    self._last_row_s, has_said_so = time.time(), False
                     self._save(journal, batch)
                     yield from (row[:2] for row in batch)
-                    silent_since = time.monotonic()
-                if why := self._misplaced(unplaced) or self._silence(silent_since):
+                if why := self._misplaced(unplaced) or (
+                    not has_said_so and self._silence(polled_s)
+                ):
                     assert self.monitor
                     yield None, self.monitor.notice(why)
-                    silent_since = None
+                    has_said_so = True
                 if not self.follow and self._waited in (0, waited):
                     return
                 self.on_idle()
@@ -115,10 +120,11 @@ class FolderMonitor:
 
     def read(self, path: Path) -> tuple[np.ndarray, float]:
         """One file's snapshot and sample rate, with this monitor's columns."""
+        return read_unchecked(path, **self._reading())
+
+    def _reading(self) -> dict[str, Any]:
         run_hz = self.monitor.sample_rate_hz if self.monitor else None
-        return read_unchecked(
-            path, columns=self.columns, sample_rate_hz=self.sample_rate_hz, run_hz=run_hz
-        )
+        return {"columns": self.columns, "sample_rate_hz": self.sample_rate_hz, "run_hz": run_hz}
 
     def _say(self, message: str) -> None:
         if message not in self._said:
@@ -130,7 +136,7 @@ class FolderMonitor:
             journal.add(rows, self.monitor.dumps(), self._source())
 
     def _source(self) -> dict:
-        """What tells these rows from those of another bearing with the same file names."""
+        """What tells these rows from another bearing's with the same file names; and when the last came."""
         folder = timeline.folder_of(self.folder)
         try:
             digest = hashlib.sha256((folder / self._scanner.latest(1)[0]).read_bytes()).hexdigest()
@@ -141,6 +147,7 @@ class FolderMonitor:
             "last_file": digest,
             "columns": [str(column).casefold() for column in self.columns or ()],
             "reset_at": sorted(self.reset_at),
+            "last_row_s": self._last_row_s,
         }
 
     def _resume(self, saved: str, kept: dict, stored: list[Row]) -> None:
@@ -153,12 +160,9 @@ class FolderMonitor:
                 f"{self.state} is the state of other files or columns, from {kept['folder']}; "
                 "give each bearing its own, and let no file be overwritten."
             )
-        if late := [
-            at for at in self.reset_at if at < monitor.count and at not in kept["reset_at"]
-        ]:
-            raise ValueError(
-                f"{self.state} is past snapshot {late[0]}; remove it to replay with the reset."
-            )
+        if (first := min({*self.reset_at} - {*kept["reset_at"]}, default=np.inf)) < monitor.count:
+            raise ValueError(f"{self.state} is past snapshot {first}; replay with a new state.")
+        self._last_row_s = kept.get("last_row_s", self._last_row_s)
         self.reset_at = sorted({*self.reset_at, *kept["reset_at"]})
         for name in ("sample_rate_hz", "interval_s", "healthy"):
             given, was = getattr(self, name), getattr(monitor, name)
@@ -167,9 +171,7 @@ class FolderMonitor:
                 raise ValueError(f"{self.state} was started with {name} {was}, not {given}.")
         since = max((at for at in kept["reset_at"] if at < monitor.count), default=0)
         rows = [
-            row
-            for row in stored[since:]
-            if row.file and (row.report.channels or row.report.state != "no-data")
+            row for row in stored[since:] if row.report.channels or row.report.state != "no-data"
         ]
         self._widen_baseline(monitor, rows, since)
 
@@ -184,26 +186,21 @@ class FolderMonitor:
         machine = given if all(given) else known
         if machine != known or not monitor.is_measured_in_full:
             monitor.shaft_rpm, monitor.orders = machine
-            last = max(
-                (row.report.snapshot for row in rows if row.report.state == "learning"), default=-1
-            )
-            own = paths(((monitor.healthy or [0])[0], last), *monitor.accepted)
+            learned = [row.report.snapshot for row in rows if row.report.state == "learning"]
+            own = paths(((monitor.healthy or [0])[0], max(learned, default=-1)), *monitor.accepted)
             if all(path.exists() for path in own):
                 monitor.remeasure(self.read(path)[0] for path in own)
             else:
                 self._say(_BASELINE_GONE)
-        for first, last in sorted({*map(tuple, self.accepted)} - {*monitor.accepted}):
-            check_period((first, last))
+                if machine != known:
+                    monitor.remeasure([])
+        for first, last in sorted({*map(checked_period, self.accepted)} - {*monitor.accepted}):
             if first < since:
-                raise ValueError(
-                    f"Snapshot {first} is from before a reset, so it cannot be accepted."
-                )
+                raise ValueError(f"Snapshot {first} precedes a reset, so it cannot be accepted.")
             for path in paths((first, last)):
                 monitor.accept([self.read(path)[0]])
-            monitor.accepted.append((first, last))
-            self._say(
-                f"Accepted snapshots {first} to {last}; that counts from the next snapshot on."
-            )
+            monitor.accepted = [*monitor.accepted, (first, last)]
+            self._say(f"Accepted snapshots {first} to {last}; that counts from the next one on.")
 
     def _scan(self) -> tuple[timeline.Listing, list[Path]]:
         try:
@@ -225,23 +222,19 @@ class FolderMonitor:
         last = newest.with_name(self._scanner.latest(1)[0])
         why = f"{newest.name} is named or dated before {last.name}, which has been read"
         self._say(f"Left out {len(unplaced)} file(s): {why}.")
-        advice = (
-            "check the logger's clock, correct the names, and replay the folder with a new state"
-        )
+        advice = "check the logger's clock, correct the names, and replay them with a new state"
         return f"{why}; {advice}" if _written(newest) >= _written(last) else None
 
-    def _silence(self, since: float | None) -> str | None:
-        """Why the state is unknown, if a follower has had no new file for several intervals."""
-        if not (self.follow and since and self.monitor and self._scanner.done):
+    def _silence(self, now_s: float) -> str | None:
+        """Why the state is unknown, if no new file has come for several intervals."""
+        if not ((self.follow or self.state) and self.monitor and self._scanner.done):
             return None
-        folder = timeline.folder_of(self.folder)
+        folder, waited_s = timeline.folder_of(self.folder), now_s - self._last_row_s
         written = [_written(folder / name) for name in self._scanner.latest(timeline.REMEMBERED)]
         step_s = self.monitor.step_s or float(np.diff(written).max(initial=0)) or _UNKNOWN_STEP_S
-        waited_s = time.monotonic() - since
-        is_silent = waited_s > GAP * (step_s + self.poll_s)
-        return (
-            f"no new file has come for {waited_s:,.0f} s: check the logger" if is_silent else None
-        )
+        if waited_s > max(GAP * (step_s + self.poll_s), 0 if self.follow else _LEAST_SILENCE_S):
+            return f"no new file has come for {waited_s:,.0f} s: check the logger"
+        return None
 
     def _catch_up(self, listing: timeline.Listing) -> Iterator[list[Row]]:
         paths, times_s, live = listing.paths, listing.times_s, bool(self.follow or self.state)
@@ -249,9 +242,9 @@ class FolderMonitor:
         if not (ready and self._start(ready, paths[-1])):
             return
         assert self.monitor
-        feed = Feed(self.columns, self.sample_rate_hz, self.monitor, stamped=live)
+        read = partial(read_many, **self._reading())
         batch: list[Row] = []
-        for at, arrival in enumerate(feed.arrivals(ready)):
+        for at, arrival in enumerate(arrivals(ready, read, self.monitor, live)):
             if live and self._must_wait(paths[at], arrival, is_last=at == len(paths) - 1):
                 break
             batch += self._judge(paths[at].name, arrival, times_s[at] if times_s else None)
@@ -265,9 +258,7 @@ class FolderMonitor:
         """How many of these, from the first, have stopped changing."""
         before = list(map(stamp, paths))
         time.sleep(self.poll_s if paths else 0)
-        return [*(a == b for a, b in zip(before, map(stamp, paths), strict=True)), False].index(
-            False
-        )
+        return next((at for at, path in enumerate(paths) if stamp(path) != before[at]), len(paths))
 
     def _start(self, paths: list[Path], newest: Path) -> bool:
         """Make the monitor, once a file has told the sample rate."""

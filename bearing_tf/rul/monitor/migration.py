@@ -1,17 +1,15 @@
 """Bring the models and states of earlier releases to the present format."""
 
+import os
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import keras
 import numpy as np
-import pandas as pd
 
-from bearing_tf.metadata import metadata_of
 from bearing_tf.rul.monitor.alarm import Cusum
 from bearing_tf.rul.monitor.baseline import KEPT, STRONGER_DB, Baseline, Condition
 from bearing_tf.rul.monitor.channel import IMPULSIVE, Channel
-from bearing_tf.rul.monitor.model import KIND
+from bearing_tf.rul.monitor.detector import KIND, SHIPPED, Detector, read_model
 from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
 from bearing_tf.rul.monitor.signature import (
     DECIBELS,
@@ -31,7 +29,7 @@ _THREE_IN_A_ROW = (0.0, 17.5, 7.0)  # the test nearest to format 1's alarm
 class _WithNetwork(RemainingLife):
     """Also reads the relative RUL that the second network of a format 1 model gives."""
 
-    model: keras.Model
+    model: Any
 
     def observe(self, decline: Decline, contrasts: np.ndarray) -> None:
         decline.add(contrasts)
@@ -39,16 +37,31 @@ class _WithNetwork(RemainingLife):
         decline.rises["network"] = float(self.model.predict_on_batch(mean)[0, 1])
 
 
-def parts_of(model: keras.Model) -> tuple[dict[str, Any], RemainingLife]:
-    """A model's metadata, with its `test`, and its estimator of the remaining life.
+def open_model(model: Any) -> tuple[dict[str, Any], Detector, RemainingLife]:
+    """A model's metadata with its `test`, its networks, and its estimator of the remaining life.
 
-    Format 1 holds a log-normal prior on a decline's length, and a second network that gives the
-    relative RUL. Declines drawn from both are fitted as real ones would be, with that network's
-    answer as the feature `network`.
+    `model` is a Keras model of any format, the path of one, or `None` for the one that ships.
     """
-    metadata = metadata_of(model, KIND)
+    is_path = model is None or isinstance(model, str | os.PathLike)
+    if not (found := read_model(model or SHIPPED) if is_path else None):
+        from bearing_tf.layers import load_model  # these two import Keras
+        from bearing_tf.metadata import metadata_of
+
+        model = load_model(model or SHIPPED, KIND) if is_path else model
+        networks = (each for each in model.layers if each.name.startswith("onset_detector"))
+        found = metadata_of(model, KIND), Detector(*(each.get_weights() for each in networks))
+    metadata, detector = found
     if "remaining" in metadata:
-        return metadata, RemainingLife(**metadata["remaining"])
+        return metadata, detector, RemainingLife(**metadata["remaining"])
+    return metadata | {"test": _THREE_IN_A_ROW}, detector, _remaining_of_format_1(model, metadata)
+
+
+def _remaining_of_format_1(model: Any, metadata: dict[str, Any]) -> RemainingLife:
+    """Format 1 holds a log-normal prior on a decline's length, and a network for the relative RUL.
+
+    Declines drawn from both are fitted as real ones would be, with that network's answer as the
+    feature `network`.
+    """
     prior, rng, count = metadata["duration"], np.random.default_rng(0), 4000
     rise = rng.uniform(0, 4, count)
     steps = rng.lognormal(prior["intercept"] + prior["slope"] * rise, prior["spread"])
@@ -56,8 +69,8 @@ def parts_of(model: keras.Model) -> tuple[dict[str, Any], RemainingLife]:
     age = rng.uniform(1, steps)
     answers = rng.normal(1 - age / steps, _NETWORK_ERROR)
     features = {"peak rise": rise, "log age": np.log(age), "network": answers}
-    remaining = RemainingLife.fit(pd.DataFrame(features), steps - age, np.arange(count))
-    return metadata | {"test": _THREE_IN_A_ROW}, _WithNetwork(**asdict(remaining), model=model)
+    remaining = RemainingLife.fit(features, steps - age, np.arange(count))
+    return _WithNetwork(**asdict(remaining), model=model)
 
 
 def upgrade_state(state: dict[str, Any], test: tuple[float, float, float]) -> dict[str, Any]:

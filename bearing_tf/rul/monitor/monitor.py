@@ -4,19 +4,17 @@ import json
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import KW_ONLY, InitVar, asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import keras
 import numpy as np
 
 from bearing_tf.rul.monitor import migration
 from bearing_tf.rul.monitor.alarm import Cusum
-from bearing_tf.rul.monitor.baseline import LEAST_PERIOD, Baseline
+from bearing_tf.rul.monitor.baseline import LEAST_PERIOD, Baseline, Comparison
 from bearing_tf.rul.monitor.channel import STATES, Channel, ChannelReport, Verdict
-from bearing_tf.rul.monitor.model import Detector, load_monitor_model
-from bearing_tf.rul.monitor.quality import Measured, as_snapshot, measure
+from bearing_tf.rul.monitor.quality import Measured, Reading, as_snapshot, measure
 from bearing_tf.rul.monitor.remaining import Decline
 from bearing_tf.signals import FaultOrders
 from bearing_tf.signals.data import LENGTH_TOLERANCE, MIN_SAMPLES
@@ -80,6 +78,7 @@ class _Progress:
     pooled: bool = False  # whether one memory of format 1 still stands for all channels
 
 
+@dataclass(eq=False)
 class Monitor:
     """Follows one machine, each channel apart, and reports the worst channel's state.
 
@@ -105,34 +104,27 @@ class Monitor:
         'degrading'
     """
 
-    def __init__(
-        self,
-        sample_rate_hz: float,
-        interval_s: float | None = None,
-        *,
-        healthy: tuple[int, int] | None = None,
-        accepted: Sequence[tuple[int, int]] = (),
-        shaft_rpm: float | None = None,
-        orders: FaultOrders | None = None,
-        model: keras.Model | PathLike | None = None,
-    ) -> None:
-        if not (sample_rate_hz > 0 and (interval_s is None or interval_s > 0)):
+    sample_rate_hz: float
+    interval_s: float | None = None
+    _: KW_ONLY
+    healthy: tuple[int, int] | None = None
+    accepted: Sequence[tuple[int, int]] = ()
+    shaft_rpm: float | None = None
+    orders: FaultOrders | None = None
+    model: InitVar[Any] = None
+
+    def __post_init__(self, model: Any) -> None:
+        rate_hz, interval_s = self.sample_rate_hz, self.interval_s
+        if not (rate_hz > 0 and (interval_s is None or interval_s > 0)):
             raise ValueError(
-                f"The sample rate and interval must be positive: {sample_rate_hz}, {interval_s}."
+                f"The sample rate and interval must be positive: {rate_hz}, {interval_s}."
             )
-        for period in filter(None, [healthy, *accepted]):
-            check_period(period)
-        if bool(shaft_rpm) != bool(orders):
-            raise ValueError(
-                "To name a fault, give both the shaft's speed and the bearing's geometry."
-            )
-        self.accepted = [(first, last) for first, last in accepted]
-        self.shaft_rpm, self.orders = shaft_rpm, orders and FaultOrders(*orders)
-        self.sample_rate_hz, self.interval_s, self.healthy = sample_rate_hz, interval_s, healthy
-        self.model = model if isinstance(model, keras.Model) else load_monitor_model(model)
-        self._own_model = model is not None
-        self._metadata, self._remaining = migration.parts_of(self.model)
-        self._detector = Detector.of(self.model)
+        if bool(self.shaft_rpm) != bool(self.orders):
+            raise ValueError("To name a fault, give both the speed and the bearing's geometry.")
+        self.healthy = self.healthy and checked_period(self.healthy)
+        self.accepted = list(map(checked_period, self.accepted))
+        self.orders, self._own_model = self.orders and FaultOrders(*self.orders), model is not None
+        self._metadata, self._detector, self._remaining = migration.open_model(model)
         self._progress, self._decline = _Progress(), Decline()
         self._channels: list[Channel] = []
 
@@ -184,12 +176,16 @@ class Monitor:
             self._accept(measured)
 
     def remeasure(self, snapshots: Iterable[np.ndarray]) -> None:
-        """Make the baseline again from its own snapshots, as after a change of geometry."""
+        """Make the baseline again from its own snapshots, as after a change of geometry.
+
+        With none, it only forgets the harmonics and the faults that it found by the old geometry.
+        """
         baselines: dict[int, Baseline] = defaultdict(Baseline)
         for (measured,) in (self.measure([each]) for each in snapshots):
             for at, reading in enumerate([] if self._misfit(measured) else measured.readings):
                 baselines[at].accept(reading)
         for at, channel in enumerate(self._channels):
+            channel.baseline.forget_lines()
             channel.baseline = baselines[at] if baselines[at].lowest else channel.baseline
 
     @property
@@ -207,19 +203,9 @@ class Monitor:
             return self._report("learning", "waiting for the period that you named healthy")
         if any(start <= number <= end for start, end in self.accepted):
             self._accept(measured)
-        pairs = list(enumerate(zip(self._channels, measured.readings, strict=True)))
-        compared = {
-            at: c.baseline.compare(reading) for at, (c, reading) in pairs if c.baseline.lowest
-        }
-        # One call to the network serves all channels, since each call has a cost of its own.
-        scores = (
-            self._detector(np.array([c.contrasts for c in compared.values()])).max(axis=1).tolist()
-            if compared
-            else []
-        )
-        scored = dict(zip(compared, zip(compared.values(), scores, strict=True), strict=True))
+        steps = zip(self._channels, measured.readings, self._scored(measured.readings), strict=True)
         verdicts = [
-            c.update(reading, scored.get(at), number, number <= last) for at, (c, reading) in pairs
+            each.update(read, scored, number, number <= last) for each, read, scored in steps
         ]
         channels = tuple(each.report for each in verdicts)
         worst = max(range(len(channels)), key=lambda at: _badness(channels[at]))
@@ -235,6 +221,15 @@ class Monitor:
         life = (evidence,) if state in ("learning", "no-data") else self._life_left(state, evidence)
         report = self._report(state, life[0], channels[worst].level_db, *life[1:])
         return report._replace(fault=fault, channels=channels)
+
+    def _scored(self, readings: list[Reading]) -> list[tuple[Comparison, float] | None]:
+        """Each channel's comparison with its baseline and the network's score, if it has a baseline."""
+        pairs = zip((each.baseline for each in self._channels), readings, strict=True)
+        compared = [each.compare(reading) if each.lowest else None for each, reading in pairs]
+        # One call to the network serves all channels, since each call has a cost of its own.
+        contrasts = [each.contrasts for each in compared if each]
+        scores = iter(self._detector(np.array(contrasts)).max(axis=1).tolist() if contrasts else ())
+        return [(each, next(scores)) if each else None for each in compared]
 
     def _accept(self, measured: Measured) -> None:
         for channel, reading in zip(self._channels, measured.readings, strict=True):
@@ -349,10 +344,8 @@ class Monitor:
 
     def dumps(self) -> str:
         """The monitor's whole memory as JSON. The model is not part of it."""
-        names = "sample_rate_hz", "interval_s", "healthy", "accepted", "shaft_rpm", "orders"
-        settings = {name: getattr(self, name) for name in names}
         parts = {"progress": asdict(self._progress), "channels": list(map(asdict, self._channels))}
-        state = {"format_version": STATE_FORMAT, "settings": settings, **parts}
+        state = {"format_version": STATE_FORMAT, "settings": asdict(self), **parts}
         state |= {"decline": asdict(self._decline), "own_model": self._own_model}
         return json.dumps(state, default=lambda array: array.tolist())
 
@@ -388,11 +381,11 @@ class Monitor:
         return cls.loads(Path(path).expanduser().read_text(), model=model)
 
 
-def check_period(period: tuple[int, int]) -> None:
-    if not 0 <= period[0] <= period[1] - LEAST_PERIOD + 1:
-        raise ValueError(
-            f"A healthy period needs at least {LEAST_PERIOD} snapshots, but is {period}."
-        )
+def checked_period(period: Sequence[int]) -> tuple[int, int]:
+    first, last = period
+    if not 0 <= first <= last - LEAST_PERIOD + 1:
+        raise ValueError(f"A healthy period needs {LEAST_PERIOD} snapshots or more, not {period}.")
+    return first, last
 
 
 def _badness(channel: ChannelReport) -> tuple[int, float]:

@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import scipy.special
 
 from bearing_tf.rul.monitor.signature import LEVEL
@@ -82,17 +81,19 @@ class RemainingLife:
     margin: float
 
     @classmethod
-    def fit(cls, features: pd.DataFrame, remaining: np.ndarray, life: np.ndarray) -> RemainingLife:
+    def fit(cls, table: Any, remaining: np.ndarray, life: np.ndarray) -> RemainingLife:
         """Ridge regression, with equal weight on each life, whose rows are in order of time.
 
-        `features` are those of `Decline.features`, or others with a `log age`.
+        The `table` makes a data frame of `Decline.features`, or of others with a `log age`.
 
         The penalty is the one with the least error on left-out lives, and the spread is that error.
         The margin is the largest that raises their error in relative RUL by `TOLERANCE` at most.
         """
+        import pandas as pd
         from sklearn.linear_model import Ridge
         from sklearn.model_selection import GroupKFold
 
+        features = pd.DataFrame(table)
         mean, scale = features.mean(), features.std() + 1e-9
         rows, target = ((features - mean) / scale).to_numpy(), np.log1p(remaining)
         shares = 1 / np.bincount(life)[life]
@@ -113,14 +114,9 @@ class RemainingLife:
         margin = float(MARGINS[costs <= TOLERANCE * costs.min()].max())
 
         final = fitted(life >= 0, ridge)
-        intercept, slopes, ranges = (
-            final.intercept_,
-            final.coef_ / scale,
-            features.agg(["min", "max"]).to_dict("list"),
-        )
-        return cls(
-            float(intercept - slopes @ mean), slopes.to_dict(), float(spread), ranges, margin
-        )
+        slopes, ranges = final.coef_ / scale, features.agg(["min", "max"]).to_dict("list")
+        intercept = float(final.intercept_ - slopes @ mean)
+        return cls(intercept, slopes.to_dict(), float(spread), ranges, margin)
 
     def observe(self, decline: Decline, contrasts: np.ndarray) -> None:
         """Add one snapshot's contrasts to what this model reads."""

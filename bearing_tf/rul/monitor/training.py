@@ -1,4 +1,4 @@
-"""The monitor's model, in one file: stage 1's network, its test, and the remaining life."""
+"""Train the monitor's model. One file holds stage 1's networks, their test, and the remaining life."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -6,13 +6,13 @@ from pathlib import Path
 
 import keras
 import numpy as np
-import pandas as pd
 
 from bearing_tf.copying import copy_layer
 from bearing_tf.fitting import fit
 from bearing_tf.layers import load_model
 from bearing_tf.metadata import Metadata
 from bearing_tf.rul.monitor.alarm import choose_test
+from bearing_tf.rul.monitor.detector import KIND, SHIPPED, Detector
 from bearing_tf.rul.monitor.examples import Life, detector_examples
 from bearing_tf.rul.monitor.remaining import Decline, RemainingLife
 from bearing_tf.rul.monitor.signature import SHAPE, encode
@@ -22,51 +22,9 @@ from bearing_tf.signals.data import LENGTH_TOLERANCE, check_alike, input_metadat
 from bearing_tf.signals.quality import until_stopped
 from bearing_tf.storage import PathLike
 
-KIND = "monitor"
-SHIPPED = Path(__file__).with_name("pronostia.keras")
 ALLOWANCES = (2.0, 2.5, 3.0, 3.5)
 THRESHOLDS = (4.0, 5.0, 6.0)
 _STEPS, _BATCH, _FOLDS = 900, 128, 3
-
-
-class Detector:
-    """Stage 1's networks in NumPy: a contrast `(..., *SHAPE)` to their mean log odds of a fault.
-
-    One call to Keras costs as much as all the rest of a snapshot. Each layer of these networks is
-    linear up to its ReLU, and so is one matrix.
-    """
-
-    def __init__(self, *networks: keras.Model) -> None:
-        self.quantities = networks[0].input_shape[-1]  # format 1 has no periodicity
-        stacks = [
-            [_as_matrix(layer) for layer in each.layers if layer.weights] for each in networks
-        ]
-        self.matrices = [
-            (np.stack([kernel for kernel, _ in level]), np.stack([[bias] for _, bias in level]))
-            for level in zip(*stacks, strict=True)
-        ]
-
-    @classmethod
-    def of(cls, model: keras.Model) -> Detector:
-        """That of a monitor model."""
-        return cls(*(layer for layer in model.layers if layer.name.startswith("onset_detector")))
-
-    def __call__(self, contrasts: np.ndarray) -> np.ndarray:
-        x = encode(contrasts)[..., : self.quantities].reshape(-1, SHAPE[0] * self.quantities)
-        for kernel, bias in self.matrices[:-1]:
-            x = np.maximum(x @ kernel + bias, 0)
-        log_odds = x @ self.matrices[-1][0] + self.matrices[-1][1]
-        return log_odds.sum(axis=0).reshape(contrasts.shape[:-2]) / len(log_odds)
-
-
-def _as_matrix(layer: keras.Layer) -> tuple[np.ndarray, np.ndarray]:
-    kernel, bias = layer.get_weights()
-    if not isinstance(layer, keras.layers.Conv1D):
-        return kernel, bias
-    shape = layer.input.shape[1:]
-    impulses = np.eye(np.prod(shape), dtype=np.float32).reshape(-1, *shape)
-    responses = keras.ops.convert_to_numpy(layer.convolution_op(impulses, kernel))
-    return responses.reshape(len(impulses), -1), np.tile(bias, responses.shape[1])
 
 
 def load_monitor_model(path: PathLike | None = None) -> keras.Model:
@@ -151,7 +109,7 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
     networks, evidence = [train(lives)], []
     for fold in range(_FOLDS):
         networks.append(train([life for at, life in enumerate(lives) if at % _FOLDS != fold]))
-        detector = Detector(networks[-1])
+        detector = Detector(networks[-1].get_weights())
         evidence += [(detector(life.contrasts), life.last_healthy) for life in lives[fold::_FOLDS]]
     interval_s = float(np.median(np.concatenate([np.diff(run.times_s) for run in runs])))
     metadata = input_metadata(runs[0]) | {
@@ -180,4 +138,4 @@ def _fit_remaining(lives: Sequence[Life], interval_s: float) -> RemainingLife:
             rows.append(decline.features((time_s - life.onset_s) / interval_s))
             remaining.append((life.run.end_s - time_s) / interval_s)
             numbers.append(number)
-    return RemainingLife.fit(pd.DataFrame(rows), np.array(remaining), np.array(numbers))
+    return RemainingLife.fit(rows, np.array(remaining), np.array(numbers))

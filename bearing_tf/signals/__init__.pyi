@@ -1,0 +1,14 @@
+from .data import Recording as Recording
+from .data import Run as Run
+from .envelope import envelope_spectrum as envelope_spectrum
+from .features import FEATURE_NAMES as FEATURE_NAMES
+from .features import overall_rms as overall_rms
+from .features import plain_features as plain_features
+from .features import rms as rms
+from .geometry import BEARINGS as BEARINGS
+from .geometry import FAULTS as FAULTS
+from .geometry import FaultOrders as FaultOrders
+from .quality import is_clipped as is_clipped
+from .spectra import band_levels as band_levels
+from .windows import add_noise as add_noise
+from .windows import band_limit as band_limit
