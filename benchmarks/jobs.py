@@ -43,6 +43,14 @@ def command(*arguments, repeats=1):
     return seconds(lambda: subprocess.run(line, check=True, capture_output=True), repeats)
 
 
+def in_both_releases(*arguments):
+    ours = command(*arguments)
+    if not (other := os.environ.get("OTHER_RELEASE")):
+        return ours, None
+    os.environ["PYTHONPATH"] = other
+    return ours, command(*arguments)
+
+
 def run_folder(files):
     """A folder of this many real snapshots, named as PRONOSTIA's run 1_2."""
     folder = Path("Bearing1_2")
@@ -137,9 +145,29 @@ def tr_cnn_on_all_targets(size):
     return seconds(lambda: rul.compare(cases, ["tr-cnn"], [0])) / len(cases), None
 
 
-@job("`reproduce rul --case 1 --method tr-cnn`, a seed", sizes=[1])
+@job("`reproduce rul --case 1 --method tr-cnn`, a seed")
 def rul_command(size):
-    return command("reproduce", "rul", "--case", 1, "--method", "tr-cnn", "--seeds", 1), None
+    return command("reproduce", "rul", "--case", 1, "--method", "tr-cnn", "--seeds", size), None
+
+
+@job("`reproduce onsets`, a seed")
+def onsets_command(size):
+    return command("reproduce", "onsets", "--seeds", size), None
+
+
+@job("`demo`", sizes=[1])
+def demo_command(size):
+    return command("demo"), None
+
+
+@job("`doctor`, with all the data and an empty cache", sizes=[1])
+def doctor_command(size):
+    return command("doctor"), None
+
+
+@job("`pack`, with all the data and an empty cache", sizes=[1])
+def pack_command(size):
+    return command("pack", "share"), None
 
 
 @job("100 training steps; 8 time steps, 64 units", "Keras's LSTM")
@@ -170,9 +198,9 @@ def algorithm_1(size):
     return seconds(lambda: transfer(domains)), None
 
 
-@job("`reproduce diagnosis --method elastic-net-lstm`, a seed", sizes=[1])
+@job("`reproduce diagnosis --method elastic-net-lstm`, a seed")
 def diagnosis_command(size):
-    return command("reproduce", "diagnosis", "--method", "elastic-net-lstm", "--seeds", 1), None
+    return command("reproduce", "diagnosis", "--method", "elastic-net-lstm", "--seeds", size), None
 
 
 @job("`benchmark` from CWRU's 0 HP to 3 HP: `source-only` and `dan`, a seed")
@@ -192,12 +220,28 @@ def monitor_object(size):
 
 @job("`monitor` on 2,800 files", "the same under `OTHER_RELEASE`")
 def monitor_command(size):
-    line = "monitor", run_folder(2800 * size), "--json"
-    ours = command(*line)
-    if not (other := os.environ.get("OTHER_RELEASE")):
-        return ours, None
-    os.environ["PYTHONPATH"] = other
-    return ours, command(*line)
+    return in_both_releases("monitor", run_folder(2800 * size), "--json")
+
+
+@job("`monitor --report` on 40 files of 1 s, with the speed and the geometry")
+def monitor_with_geometry(size):
+    Path("pump").mkdir()
+    run = datasets.make_run(40 * size, 300 * size, samples=25_600)
+    for number, snapshot in enumerate(run.snapshots):
+        np.save(f"pump/{number}.npy", snapshot[:, 0])
+    machine = "--sample-rate", 25_600, "--rpm", 1800, "--bearing", "pronostia"
+    return command("monitor", "pump", *machine, "--report", "pump.html"), None
+
+
+@job("`train-monitor` on three runs of 200 files")
+def train_monitor_command(size):
+    for seed in range(3):
+        Path(f"run{seed}").mkdir()
+        run = datasets.make_run(200 * size, 2000 * size - 400, seed=seed)
+        for number, snapshot in enumerate(run.snapshots):
+            np.save(f"run{seed}/{number}.npy", snapshot[:, 0])
+    options = "--sample-rate", 25_600, "--interval", 10, "--output", "m.keras"
+    return command("train-monitor", "run0", "run1", "run2", *options), None
 
 
 @job("a follower's idle poll of 50,000 files, in processor time")
@@ -247,35 +291,50 @@ def diagnose_command(size):
     ), None
 
 
-@job("each further CWRU file of 10 s, through `diagnose`", sizes=[1])
-def diagnose_further_file(size):
-    path = data_folder() / "cwru/105.mat"
-    options = (
-        "--columns",
-        "X105_DE_time",
-        "--sample-rate",
-        12_000,
-        "--rpm",
-        1797,
-        "--bearing",
-        6205,
+CWRU_OPTIONS = (
+    "--columns",
+    "X105_DE_time",
+    "--sample-rate",
+    12_000,
+    "--rpm",
+    1797,
+    "--bearing",
+    6205,
+)
+
+
+@job("`diagnose` on 10 CWRU files of 10 s", "the same under `OTHER_RELEASE`")
+def diagnose_many_files(size):
+    return in_both_releases(
+        "diagnose", *[data_folder() / "cwru/105.mat"] * 10 * size, *CWRU_OPTIONS
     )
-    return (
-        command("diagnose", *[path] * 101, *options) - command("diagnose", path, *options)
-    ) / 100, None
 
 
-@job("`train` on 6 recordings of 10 s, then `classify` one")
-def train_and_classify_commands(size):
-    for seed, fault in enumerate(["healthy", "outer"] * 3 * size):
+@job("`diagnose --report` on 10 such files", "the same under `OTHER_RELEASE`")
+def diagnose_report(size):
+    files = [shutil.copy(data_folder() / "cwru/105.mat", f"{at}.mat") for at in range(10 * size)]
+    return in_both_releases("diagnose", *files, *CWRU_OPTIONS, "--report", "r.html")
+
+
+def lab_folder(files):
+    """Returns the arguments that train on it."""
+    for seed, fault in zip(range(files), itertools.cycle(["healthy", "outer"])):
         Path("lab", fault).mkdir(parents=True, exist_ok=True)
-        np.save(
-            f"lab/{fault}/{seed}.npy",
-            datasets.make_recording(fault, duration_s=10, seed=seed).signal,
-        )
-    rate = ("--sample-rate", 25_600)
-    training = command("train", "lab", "--output", "m.keras", *rate)
-    return training + command("classify", "lab/outer/1.npy", "--model", "m.keras", *rate), None
+        signal = datasets.make_recording(fault, duration_s=10, seed=seed).signal
+        np.save(f"lab/{fault}/{seed}.npy", signal)
+    return "train", "lab", "--output", "m.keras", "--sample-rate", 25_600
+
+
+@job("`train` on 6 recordings of 10 s")
+def train_command(size):
+    return command(*lab_folder(6 * size)), None
+
+
+@job("`classify` on 6 recordings of 10 s")
+def classify_command(size):
+    command(*lab_folder(6))
+    files = list(Path("lab").glob("*/*.npy")) * size
+    return command("classify", *files, "--model", "m.keras", "--sample-rate", 25_600), None
 
 
 def notebook_job(path):

@@ -67,7 +67,10 @@ def test_a_documented_name_has_an_example_and_describes_every_argument():
 @pytest.mark.parametrize("package", ["layers", "rul", "diagnosis", "experiments"])
 def test_all_that_a_package_exports_is_documented(package):
     module = importlib.import_module(f"bearing_tf.{package}")
-    assert {f"{module.__name__}.{name}" for name in module.__all__} <= set(NAMES)
+    exported = getattr(module, "__all__", None) or [
+        n for n in dir(module) if callable(getattr(module, n))
+    ]
+    assert {f"{module.__name__}.{name}" for name in exported} <= set(NAMES)
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)

@@ -309,6 +309,8 @@ def test_the_command_on_a_folder_and_a_manifest_writes_everything_and_resumes(
     monkeypatch.setattr(protocol, "train_classifier", None)
     assert json.loads(command(*line, "--json")[1]) == rows
     assert "gain over source-only" in command(*line)[1]
+    shutil.copy("plant.csv", "mill.csv")
+    assert json.loads(command(*line, "--target", "mill.csv", "--json")[1])[:4] == rows
     assert "There is no 'mmd'; choose from" in command(*line, "--method", "mmd")[2]
 
     predictions = pd.read_csv("out/predictions.csv")

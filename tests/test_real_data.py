@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from bearing_tf.datasets import load_cwru, load_mfpt, load_pronostia
+from bearing_tf.diagnosis import diagnose
 from bearing_tf.diagnosis.own_data import classify, train_on
 from bearing_tf.experiments import monitoring, rul
-from bearing_tf.experiments.envelope_scores import verdicts
 from bearing_tf.experiments.judge_cases import load_rigs
 from bearing_tf.rul.monitor import load_monitor_model
 from bearing_tf.storage import data_folder
@@ -66,7 +66,11 @@ def test_the_shipped_weights_on_the_bearings_that_they_saw():
 
 
 def test_the_shipped_envelope_classifier_on_the_rigs_that_it_saw():
-    said = pd.concat(map(verdicts, load_rigs().values()))
+    said = pd.DataFrame(
+        {"fault": each.fault, "label": each.label, "verdict": diagnose(each).verdict}
+        for rig in load_rigs().values()
+        for each in rig
+    )
     right = said.verdict == said.fault
     assert (len(said), right[said.fault == "healthy"].sum()) == (104, 10)
     assert right.sum() >= 86

@@ -60,11 +60,7 @@ def register(commands: Commands) -> None:
 
 def _domains(text: str) -> list[str]:
     """A path or a collection's query may hold commas of its own."""
-    return (
-        [text]
-        if os.path.exists(text)
-        else list(map(str.strip, re.split(r",(?![^\[(]*[\])])", text)))
-    )
+    return [text] if os.path.exists(text) else re.split(r"\s*,(?![^\[(]*[\])])\s*", text.strip())
 
 
 def benchmark(args: Namespace) -> None:
@@ -94,12 +90,10 @@ def benchmark(args: Namespace) -> None:
         )
     table = table.assign(source=table.source.map(printable), target=table.target.map(printable))
     cells, caption = summary(table, tasks)
-    # A terminal is too narrow for a column for each method.
-    show(
-        args,
-        table.drop(columns=["prediction", "features"]),
-        cells.T.rename_axis("method").reset_index(),
-    )
+    readable = cells.T.rename_axis(
+        "method"
+    ).reset_index()  # a terminal is too narrow for the methods
+    show(args, table.drop(columns=["prediction", "features"]), readable)
     note(caption)
     if args.output:
         write_folder(args.output, table, tasks)

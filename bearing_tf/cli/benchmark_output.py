@@ -116,19 +116,16 @@ def _draw(task: Task, rows: pd.DataFrame, stem: Path) -> None:
     truth = np.searchsorted(classes, task.test.labels)
     source, target = (mapped_windows(each).labels for each in (task.train, task.test))
     mapped = names[np.searchsorted(classes, [*source, *target])]
+    is_target = np.arange(len(mapped)) >= len(source)
+    embedding = TSNE(max_iter=400, perplexity=min(30, len(mapped) / 4), random_state=0)
     shape = {"rows": math.ceil(len(rows) / across), "columns": across}
     confusions, maps = (plots.panels(**shape, height=4) for _ in range(2))
     for row, left, right in zip(rows.to_dict("records"), confusions, maps, strict=False):
         title = f"{row['method']}: {row['accuracy']:.1%}"
-        plots.plot_confusion(
-            truth, np.searchsorted(classes, row["prediction"]), list(names), title, left
-        )
-        points = TSNE(
-            max_iter=400, perplexity=min(30, len(mapped) / 4), random_state=0
-        ).fit_transform(np.array(row["features"]))
-        plots.plot_domains(points, mapped, np.arange(len(points)) >= len(source), right).set_title(
-            title
-        )
+        guesses = np.searchsorted(classes, row["prediction"])
+        plots.plot_confusion(truth, guesses, list(names), title, left)
+        points = embedding.fit_transform(np.array(row["features"]))
+        plots.plot_domains(points, mapped, is_target, right).set_title(title)
     for kind, axes in (("confusion", confusions), ("tsne", maps)):
         for ax in axes[len(rows) :]:
             ax.set_axis_off()

@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Each experiment of `reproduce`, its score, and the share of the larger by which two devices'
-# medians may differ. A GPU rounds otherwise,
-# which moves a result about as far as another seed does.
+# medians may differ. A GPU rounds otherwise, which moves a result about as far as another seed does.
 TRAININGS = [
     ("rul --case 1 --method tr-cnn,tr-cnn-raw", "mse_degradation", 0.6),
     # Keras's own LSTM runs through cuDNN on a GPU, which ours never does.

@@ -21,16 +21,15 @@ def mark_code(function: Any, key: Code, solution: Callable) -> str:
     results = [_attempt(function, each) for each in inputs]
     if all(result is None for result in results):
         return "Not answered yet: make the function return its result, and run this cell again."
+
+    def does_the_same(slip: Callable) -> bool:
+        return all(
+            _same(got, slip(*given), key) for given, got in zip(inputs, results, strict=True)
+        )
+
     for arguments, result in zip(inputs, results, strict=True):
         if not _same(result, expected := solution(*arguments), key):
-            slips = (
-                hint
-                for hint, slip in key.slips.items()
-                if all(
-                    _same(got, slip(*given), key)
-                    for given, got in zip(inputs, results, strict=True)
-                )
-            )
+            slips = (hint for hint, slip in key.slips.items() if does_the_same(slip))
             return (
                 f"Not yet. {next(slips, key.hint)}\n"
                 f"  input:    {key.name}({', '.join(map(_shown, arguments))})\n"

@@ -89,7 +89,7 @@ def _mark_number(answer: Any, key: Number) -> str:
     if any(matches(each, isinstance(each, int)) for each in (key.value, *key.also)):
         return RIGHT
     for value, hint in key.slips.items():
-        if matches(value, False):
+        if matches(float(value), False):
             return f"Not yet. {hint}"
     if not isinstance(key.value, int) and float(f"{key.value:.1g}") in dict(readings):
         return "Close. Give at least two significant digits."
@@ -107,9 +107,8 @@ def _readings(answer: Any, share: bool) -> list[tuple[float, float]]:
         value, room = float(Fraction(digits)), 0.0
     else:
         written = Decimal(digits).normalize()
-        last_place = min(
-            int(written.as_tuple().exponent), written.adjusted() - 1
-        )  # two digits or more
+        # An answer counts as rounded to two digits or more.
+        last_place = min(int(written.as_tuple().exponent), written.adjusted() - 1)
         value, room = float(written), 0.5001 * 10.0**last_place if written else 0.0
     if found[2].startswith(("%", "per")):
         return [(value / 100, room / 100)]

@@ -12,6 +12,7 @@ from bearing_tf.course import claims
 from bearing_tf.course.opening import CannotRun
 from bearing_tf.course.simulated_files import DURATION_S, RATE_HZ
 from bearing_tf.datasets import Entry, Rig, load_onsets, make_recording, read_manifest
+from bearing_tf.datasets.public.benchmark import SOURCES
 from bearing_tf.diagnosis.splits import cut_windows
 from bearing_tf.diagnosis.turns import TurnCut
 from bearing_tf.signals import Recording
@@ -19,7 +20,6 @@ from bearing_tf.signals.copies import find_copies
 from bearing_tf.signals.evidence import check_analysable
 
 BEARINGS = tuple(load_onsets().index)
-SOURCES = ("1_2", "1_4", "1_6", "1_7")
 TARGETS = tuple(name for name in BEARINGS if name not in SOURCES)
 SIZES = ("0.007", "0.014", "0.021")
 

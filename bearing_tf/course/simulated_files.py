@@ -1,5 +1,6 @@
 """Simulated files, as a logger writes them, for a reader who has none at hand."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ _AFTER = {
     "D": ("healthy", 0.0, 1.0),
     "E": ("inner", 1.0, 0.3),
     "F": ("outer", 0.7, 0.3),
+    "G": ("inner", 6.0, 0.3),  # it is in no manifest
 }
 
 
@@ -35,18 +37,10 @@ def example_files(folder: Path) -> ExampleFiles:
     Each has a 6205 at 1,730 rpm, though the manifest states 1,772.
     """
     rows: list[tuple] = []
-    for number, (pump, after) in enumerate((_AFTER | {"G": ("inner", 6.0, 0.3)}).items()):
-        for date, (fault, impact_g, noise_g) in {
-            "2026-01-05": _BEFORE,
-            "2026-03-02": after,
-        }.items():
-            rig = Rig(
-                1730,
-                orders=BEARINGS["6205"],
-                resonance_hz=2000 + 700 * (number % 4),
-                noise_g=noise_g,
-                sample_rate_hz=RATE_HZ,
-            )
+    for number, (pump, after) in enumerate(_AFTER.items()):
+        rig = Rig(1730, orders=BEARINGS["6205"], sample_rate_hz=RATE_HZ)
+        for date, (fault, impact_g, noise_g) in (("2026-01-05", _BEFORE), ("2026-03-02", after)):
+            rig = replace(rig, resonance_hz=2000 + 700 * (number % 4), noise_g=noise_g)
             made = make_recording(
                 fault, rig=rig, impact_g=impact_g, duration_s=DURATION_S, seed=len(rows)
             )

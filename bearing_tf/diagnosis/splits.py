@@ -173,9 +173,7 @@ def split_in_time(
         [240, 40, 80]
     """
     parts = zip(counts, ((0, 0.55), (0.57, 0.70), (0.72, 1)), strict=True)
-    train, validation, test = (
-        cut_windows(recordings, n, part=part, **options) for n, part in parts
-    )
+    train, validation, test = (cut_windows(recordings, n, part=at, **options) for n, at in parts)
     return train, validation, test
 
 

@@ -39,10 +39,8 @@ def pairs(rig: str, recordings: Sequence[Recording]) -> Iterator[tuple[Recording
             yield each, baseline
         elif each.fault == "healthy":
             half = int(0.495 * len(each.signal))
-            yield (
-                replace(each, signal=each.signal[-half:]),
-                replace(each, signal=each.signal[:half]),
-            )
+            late, early = each.signal[-half:], each.signal[:half]
+            yield replace(each, signal=late), replace(each, signal=early)
 
 
 def rises(rigs: Rigs, seed: int = 0) -> pd.DataFrame:

@@ -49,10 +49,8 @@ def answer(challenge: Challenge, seed: int = 0) -> list[Row]:
     lifetimes_s = np.array([life.run.end_s for life in lives.values()])
     rows = []
     for run, true_s in tests:
-        monitor_s, prior_s = (
-            replay(run, model).rul_s.iloc[-1],
-            from_lifetimes(lifetimes_s, run.end_s),
-        )
+        monitor_s = replay(run, model).rul_s.iloc[-1]
+        prior_s = from_lifetimes(lifetimes_s, run.end_s)
         answers_s = {
             "monitor": prior_s if np.isnan(monitor_s) else monitor_s,
             "lifetimes": prior_s,

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Any, NamedTuple
 
 import keras
@@ -147,9 +148,7 @@ def learning_curve(domains: Domains, seed: int = 0, **choices: Any) -> list[Row]
     log = train_classifier(windows, settings, seed, watch=domains[2].test).history.history
     return [
         {"method": settings.model, "seed": seed, "epoch": epoch, "training": own, "accuracy": test}
-        for epoch, (own, test) in enumerate(
-            zip(log["accuracy"], log["val_accuracy"], strict=True), 1
-        )
+        for epoch, own, test in zip(count(1), log["accuracy"], log["val_accuracy"])
     ]
 
 

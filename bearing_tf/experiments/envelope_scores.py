@@ -1,6 +1,6 @@
 """Score `diagnose` on rigs that its classifier was not fitted on, beside simpler ways to decide."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -49,19 +49,6 @@ class Material(NamedTuple):
 def load_material() -> Material:
     rigs = load_rigs()
     return Material(rigs, simulated_cases(), baseline_pairs.pronostia_rises(), scored_cases(rigs))
-
-
-def verdicts(recordings: Iterable[Recording]) -> pd.DataFrame:
-    """A row for each recording: what it has, and what `diagnose` says with the shipped classifier."""
-    return pd.DataFrame(
-        {
-            "recording": each.name,
-            "fault": each.fault,
-            "label": each.label,
-            "verdict": diagnose(each).verdict,
-        }
-        for each in recordings
-    )
 
 
 def scored_cases(rigs: Rigs) -> pd.DataFrame:
@@ -115,12 +102,12 @@ def _statuses(rig: str, rigs: Rigs, classifier: EnvelopeClassifier) -> Iterator[
         for method, baseline in (("classifier", earlier), ("no-baseline", None)):
             found = diagnose(each, classifier, baseline=baseline)
             row = {
-                "method": method,
                 "rig": rig,
                 "condition": "with a baseline",
                 "fault": each.fault,
+                "label": each.label,
             }
-            yield row | {"label": each.label, "verdict": found.verdict, "status": found.status}
+            yield row | {"method": method, "verdict": found.verdict, "status": found.status}
 
 
 def _conditions(recording: Recording) -> Iterator[tuple[str, Recording]]:

@@ -13,12 +13,7 @@ import numpy as np
 from bearing_tf.datasets.simulator import make_assorted_faults
 from bearing_tf.diagnosis.classifier import Settings, evaluate
 from bearing_tf.diagnosis.own_data.baseline import plain_accuracy
-from bearing_tf.diagnosis.splits import (
-    Windows,
-    cut_windows,
-    leaked_share,
-    split_in_time,
-)
+from bearing_tf.diagnosis.splits import Windows, cut_windows, leaked_share, split_in_time
 from bearing_tf.diagnosis.training import train_classifier
 from bearing_tf.experiments.diagnosis import ten_classes
 from bearing_tf.experiments.sweep import Row
@@ -55,12 +50,10 @@ def score_split(recordings: Sequence[Recording], split: str, seed: int = 0) -> l
     """A row for each fold and method: the LSTM on spectra, on envelopes, and extra trees."""
     rows = []
     for fold, (train, test) in enumerate(folds(recordings, split, seed)):
-        accuracies = {
-            name: evaluate(train_classifier(train, Settings(front_end=name), seed), test)[
-                "accuracy"
-            ]
-            for name in ("spectrum", "envelope")
-        }
+        accuracies = {}
+        for name in ("spectrum", "envelope"):
+            model = train_classifier(train, Settings(front_end=name), seed)
+            accuracies[name] = evaluate(model, test)["accuracy"]
         accuracies["plain-features"] = plain_accuracy(train, test, seed)
         shared = {"split": split, "fold": fold, "seed": seed, "leaked": leaked_share(train, test)}
         rows += [shared | {"method": name, "accuracy": value} for name, value in accuracies.items()]

@@ -3,16 +3,17 @@
 import inspect
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, product, repeat
 from typing import Any
 
 import keras
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import ParameterGrid
 
 from bearing_tf.datasets import Rig, load_benchmark_run, load_onsets, make_run
+from bearing_tf.datasets.public.benchmark import SOURCES
 from bearing_tf.experiments import rul_baselines
 from bearing_tf.experiments.shrinkage import with_shrinkage
 from bearing_tf.experiments.sweep import Row, sweep, unless_diverged
@@ -23,7 +24,6 @@ from bearing_tf.rul.scores import mse_scores
 from bearing_tf.rul.training import Settings, predict_rul, train_tr_cnn
 from bearing_tf.signals import Run
 
-SOURCES = ("1_2", "1_4", "1_6", "1_7")
 TARGETS = {1: "2_1", 2: "3_2"}
 VALIDATION = ("1_1", "2_2", "2_3", "2_4", "2_7", "3_1")
 ALL_TARGETS = tuple(name for name in load_onsets().index if name not in SOURCES)
@@ -43,9 +43,7 @@ def tr_cnn(
 
     `keep` is called with the trained network. `shrinkage` is our addition, `with_shrinkage`.
     """
-    settings = {
-        each.name: choices.pop(each.name) for each in fields(Settings) if each.name in choices
-    }
+    settings = {name: choices.pop(name) for name in vars(Settings()).keys() & choices.keys()}
     problem = with_shrinkage(problem) if shrinkage else problem
     network, _ = train_tr_cnn(problem, Settings(**settings), seed, **choices)
     if keep:
@@ -195,7 +193,7 @@ def compare(
         groups.setdefault(tuple(map(id, case.sources)), []).append(at)
     shared = {"methods": methods, "keep_models": keep_models}
     grid = [
-        each | shared for each in ParameterGrid({"group": [*groups.values()], "seed": [*seeds]})
+        shared | {"group": each, "seed": seed} for each, seed in product(groups.values(), seeds)
     ]
     table = sweep(_compare_once, cases, grid, resume=resume and not keep_models)
     table["prediction"] = table.prediction.map(np.array)
@@ -261,23 +259,17 @@ def benchmark_onsets(
     seeds: Iterable[int] = range(5), *, simulated: bool = False, resume: bool = False
 ) -> pd.DataFrame:
     """Stage 1 on all 17 bearings: a row for each seed and bearing, beside the table's onset."""
-    roles = dict.fromkeys(SOURCES, "source") | dict.fromkeys(TARGETS.values(), "target")
-    others = [name for name in ALL_TARGETS if name not in roles]
-    cases = load_cases([*roles, *others], simulated=simulated)
-    labels = [roles.get(bearing, "validation") for bearing in (*roles, *others)]
-    return sweep(_detect_once, (cases, labels), [{"seed": seed} for seed in seeds], resume=resume)
+    cases = load_cases(
+        dict.fromkeys([*SOURCES, *TARGETS.values(), *ALL_TARGETS]), simulated=simulated
+    )
+    return sweep(_detect_once, cases, [{"seed": seed} for seed in seeds], resume=resume)
 
 
-def _detect_once(data: tuple[list[Case], list[str]], seed: int) -> list[Row]:
-    cases = list(zip(*data, strict=True))
-    detector = train_onset_detector([case.target for case, role in cases if role == "source"], seed)
+def _detect_once(cases: Sequence[Case], seed: int) -> list[Row]:
+    detector = train_onset_detector([case.target for case in cases[: len(SOURCES)]], seed)
+    roles = chain(["source"] * len(SOURCES), ["target"] * len(TARGETS), repeat("validation"))
     return [
-        {
-            "bearing": case.target.name,
-            "role": role,
-            "seed": seed,
-            "onset_s": find_onset(detector, case.target),
-            "table_onset_s": case.true_onset_s,
-        }
-        for case, role in cases
+        {"bearing": case.target.name, "role": role, "seed": seed}
+        | {"onset_s": find_onset(detector, case.target), "table_onset_s": case.true_onset_s}
+        for case, role in zip(cases, roles, strict=False)
     ]

@@ -14,6 +14,7 @@ import keras
 import pandas as pd
 from tqdm import tqdm
 
+from bearing_tf.diagnosis.splits import Windows
 from bearing_tf.fitting import DivergenceError
 from bearing_tf.runtime import describe_device
 from bearing_tf.storage import atomic_path, cache_folder
@@ -78,9 +79,14 @@ def _paths(task: Callable, data: Any, grid: Sequence[Row]) -> list[Path | None]:
     arithmetic = describe_device(), keras.config.dtype_policy().name
     shared = (_code_stamp(), arithmetic, joblib.hash(data, coerce_mmap=True))
 
+    digest = cache(joblib.hash)  # many tasks share their windows
+
+    def describe(value: Any) -> str | None:
+        return digest(value) if isinstance(value, Windows) else _own_function(value)
+
     def path(settings: Row) -> Path | None:
         try:
-            described = json.dumps([task, settings], sort_keys=True, default=_own_function)
+            described = json.dumps([task, settings], sort_keys=True, default=describe)
         except TypeError:
             return None
         return cache_folder() / "sweeps" / f"{joblib.hash((shared, described))}.json"

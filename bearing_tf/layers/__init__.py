@@ -1,22 +1,13 @@
 """Parts for anyone's Keras model. Import this before loading a model that holds them."""
 
-from bearing_tf.layers.adaptation import DomainAdaptation
-from bearing_tf.layers.alignment import DANN, coral, reverse_gradient
-from bearing_tf.layers.batchnorm_lstm import BatchNormLSTM
-from bearing_tf.layers.elastic_net import ElasticNet, two_lambda_elastic_net
-from bearing_tf.layers.facts import load_model, save_model
-from bearing_tf.layers.mmd import MMD, mmd
-
-__all__ = [
-    "DANN",
-    "MMD",
-    "BatchNormLSTM",
-    "DomainAdaptation",
-    "ElasticNet",
-    "coral",
-    "load_model",
-    "mmd",
-    "reverse_gradient",
-    "save_model",
-    "two_lambda_elastic_net",
-]
+from .adaptation import DomainAdaptation as DomainAdaptation
+from .alignment import DANN as DANN
+from .alignment import coral as coral
+from .alignment import reverse_gradient as reverse_gradient
+from .batchnorm_lstm import BatchNormLSTM as BatchNormLSTM
+from .elastic_net import ElasticNet as ElasticNet
+from .elastic_net import two_lambda_elastic_net as two_lambda_elastic_net
+from .facts import load_model as load_model
+from .facts import save_model as save_model
+from .mmd import MMD as MMD
+from .mmd import mmd as mmd

@@ -99,17 +99,10 @@ def plot_domains(
     ax, classes, (x, y) = axes_or_new(ax, 5), np.unique(labels), points.T
     shades = colormaps["tab10" if len(classes) <= 10 else "tab20"]
     for at, label in enumerate(classes):
-        shade, own = shades(at % shades.N), labels == label
-        ax.scatter(
-            x[own & ~is_target],
-            y[own & ~is_target],
-            30,
-            color=shade,
-            alpha=0.45,
-            lw=0,
-            label=f" {label}",
-        )
-        ax.scatter(x[own & is_target], y[own & is_target], 22, color=shade, marker="x", lw=1)
+        shade = shades(at % shades.N)
+        source, target = (labels == label) & ~is_target, (labels == label) & is_target
+        ax.scatter(x[source], y[source], 30, color=shade, alpha=0.45, lw=0, label=f" {label}")
+        ax.scatter(x[target], y[target], 22, color=shade, marker="x", lw=1)
     for name, marker in (("source", "o"), ("target", "x")):
         ax.scatter([], [], 25, "black", marker=marker, label=name)
     ax.set(xlabel="map axis 1 (no unit)", ylabel="map axis 2 (no unit)")

@@ -27,14 +27,10 @@ def plot_diagnosis(recording: Recording, diagnosis: Diagnosis, axes: list) -> li
         >>> axes = plot_diagnosis(recording, diagnose(recording), panels(1, 3))
     """
     assert recording.shaft_rpm
-    shaft_hz, rate_hz, band = (
-        (diagnosis.measured_rpm or recording.shaft_rpm) / 60,
-        recording.sample_rate_hz,
-        diagnosis.band,
-    )
-    plot_signal(
-        recording.signal[: int(4 * rate_hz / shaft_hz)], rate_hz, "Four revolutions", axes[0]
-    )
+    shaft_hz = (diagnosis.measured_rpm or recording.shaft_rpm) / 60
+    rate_hz, band = recording.sample_rate_hz, diagnosis.band
+    start = recording.signal[: int(4 * rate_hz / shaft_hz)]
+    plot_signal(start, rate_hz, "Four revolutions", axes[0])
     axes[0].set_ylabel(recording.unit or "the file's unit")
 
     levels = 10 / np.log(10) * band_levels(recording.signal[None, :1_000_000, None], 200).ravel()

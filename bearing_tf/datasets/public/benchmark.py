@@ -10,6 +10,8 @@ from bearing_tf.datasets.public import pronostia
 from bearing_tf.datasets.simulator import Rig, make_run
 from bearing_tf.signals import Run
 
+SOURCES = ("1_2", "1_4", "1_6", "1_7")  # the runs that the TR-CNN paper learns from
+
 
 def load_onsets() -> pd.DataFrame:
     """The table that only scores, indexed by bearing.

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import keras
 import numpy as np
@@ -66,29 +67,27 @@ def benchmark(
     for names, known in ((chosen.values(), TRANSFER_METHODS), ([backbone], BACKBONES)):
         if unknown := [each for each in names if isinstance(each, str) and each not in known]:
             raise ValueError(f"There is no {unknown[0]!r}; choose from {', '.join(known)}.")
-    seeds, shared = list(seeds), {"backbone": backbone, "epochs": epochs}
+    # Each step is given only its own windows, so that it is resumed whatever the other tasks are.
     # Tasks that have the very same source windows share a model.
-    sources = [(id(each.train), each.input) for each in tasks]
-    firsts = list(map(sources.index, sources))
-    keys = [(at, seed) for at in sorted(set(firsts)) for seed in seeds]
-    grid = [shared | {"at": at, "seed": seed} for at, seed in keys]
-    trained = sweep(_train_on_source, tasks, grid, resume=resume).to_dict("records")
-    models = dict(zip(keys, trained, strict=True))
+    seeds, sources = list(seeds), {(id(each.train), each.input): each for each in tasks}
     grid = [
-        shared
-        | {"at": at, "seed": seed, "name": name, "method": method, "mapped": seed == seeds[0]}
-        | {"source_model": models[first, seed]}
-        for at, first in enumerate(firsts)
-        for seed in seeds
-        for name, method in chosen.items()
+        {"train": each.train, "input": each.input, "seed": seed, "backbone": backbone}
+        for each, seed in product(sources.values(), seeds)
     ]
-    return sweep(_transfer, tasks, grid, resume=resume)
+    trained = sweep(_train_on_source, epochs, grid, resume=resume).to_dict("records")
+    models = dict(zip(product(sources, seeds), trained, strict=True))
+    grid = [
+        {"task": task, "seed": seed, "backbone": backbone, "name": name, "method": method}
+        | {"mapped": seed == seeds[0], "source_model": models[(id(task.train), task.input), seed]}
+        for task, seed, (name, method) in product(tasks, seeds, chosen.items())
+    ]
+    return sweep(_transfer, epochs, grid, resume=resume)
 
 
-def _settings(task: Task, backbone: str | Backbone, epochs: int | None) -> Settings:
+def _settings(input: str, backbone: str | Backbone, epochs: int | None) -> Settings:
     network = BACKBONES[backbone] if isinstance(backbone, str) else backbone
-    settings = tuned(front_end=task.input, backbone=network)
-    if network and task.input == "raw":
+    settings = tuned(front_end=input, backbone=network)
+    if network and input == "raw":
         settings = replace(settings, front_end="waveform", learning_rate=Settings.learning_rate)
     elif network and isinstance(backbone, str):  # it slides along frequency, and not along time
         settings = replace(settings, backbone=partial(_sideways, network))
@@ -100,34 +99,30 @@ def _sideways(network: Backbone) -> keras.Layer:
 
 
 def _train_on_source(
-    tasks: Sequence[Task], at: int, seed: int, backbone: str | Backbone, epochs: int | None
+    epochs: int | None, train: Windows, input: str, seed: int, backbone: str | Backbone
 ) -> list[Row]:
     """The weights as plain lists, which any worker can be sent and a sweep can keep."""
-    settings, started = _settings(tasks[at], backbone, epochs), time.perf_counter()
-    model = unless_diverged(
-        partial(train_classifier, tasks[at].train, settings, seed), "source-only"
-    )
+    settings, started = _settings(input, backbone, epochs), time.perf_counter()
+    model = unless_diverged(partial(train_classifier, train, settings, seed), "source-only")
     weights = [each.tolist() for each in model.get_weights()] if model else []
     return [{"weights": weights, "seconds": time.perf_counter() - started}]
 
 
 def _transfer(
-    tasks: Sequence[Task],
-    at: int,
+    epochs: int | None,
+    task: Task,
     seed: int,
     backbone: str | Backbone,
-    epochs: int | None,
     name: str,
     method: str | Method,
     mapped: bool,
     source_model: Row,
 ) -> list[Row]:
-    task, model, started = tasks[at], None, time.perf_counter()
+    model, started = None, time.perf_counter()
     if source_model["weights"]:
-        settings = _settings(task, backbone, epochs)
-        model = build_classifier(
-            to_frames(task.train, settings.front_end), task.train, settings, seed
-        )
+        settings = _settings(task.input, backbone, epochs)
+        frames = to_frames(task.train, settings.front_end)
+        model = build_classifier(frames, task.train, settings, seed)
         model.set_weights(list(map(np.array, source_model["weights"])))
         move = TRANSFER_METHODS[method] if isinstance(method, str) else method
         target = task.unlabelled if move is few_labels else _without_labels(task.unlabelled, seed)
@@ -151,23 +146,16 @@ def mapped_windows(windows: Windows) -> Windows:
 def _without_labels(windows: Windows, seed: int) -> Windows:
     """Their order and their recordings' names would give the labels away too."""
     shuffled = windows.take(np.random.default_rng(seed).permutation(len(windows.samples)))
-    blank = {
-        "label": "",
-        "bearing": None,
-        "recording": shuffled.origin.index.astype(str),
-        "start": 0,
-    }
-    return replace(shuffled, origin=shuffled.origin.assign(**blank))
+    origin = shuffled.origin.assign(label="", bearing=None, start=0)
+    return replace(shuffled, origin=origin.assign(recording=origin.index.astype(str)))
 
 
 def _scores(model: keras.Model, task: Task) -> Row:
     probabilities, truth = predict_proba(model, task.test), class_numbers(model, task.test)
     by_file = pd.DataFrame(probabilities).groupby([task.files, truth]).mean()
-    guesses = probabilities.argmax(axis=1)
+    guesses, file_truth = probabilities.argmax(axis=1), by_file.index.get_level_values(1)
     return {
         "accuracy": float(np.mean(guesses == truth)),
-        "recording_accuracy": float(
-            np.mean(by_file.idxmax(axis=1) == by_file.index.get_level_values(1))
-        ),
+        "recording_accuracy": float(np.mean(by_file.idxmax(axis=1) == file_truth)),
         "prediction": np.array(classes_of(model))[guesses].tolist(),
     }
