@@ -84,9 +84,9 @@ def why_no_gpu(device: str) -> str:
 
 def _data() -> dict[str, str]:
     from bearing_tf.datasets.public import cwru, mfpt, pronostia
-    from bearing_tf.storage import cache_folder, data_folder
+    from bearing_tf.storage import cache_folder, data_folder, data_set_folder
 
-    runs = sum(1 for _ in pronostia.runs_present())
+    runs = len(pronostia.bearings_present(data_set_folder("pronostia")))
     built = data_folder().glob("collections/*/manifest.json")
     return {
         "data folder": str(data_folder()),

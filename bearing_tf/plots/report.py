@@ -135,7 +135,8 @@ def _picture(recording: Recording, found: Diagnosis) -> str:
     axes = [figure.add_subplot(place) for place in (grid[1, 0], grid[1, 1], grid[0, :])]
     for ax in plot_diagnosis(recording, found, axes):
         ax.locator_params(nbins=4)
-    axes[2].set_title("Envelope spectrum: how often impacts repeat")
+        ax.set_title(ax.get_title(), y=1)  # or Matplotlib lays out every tick once more to place it
+    axes[2].set_title("Envelope spectrum: how often impacts repeat", y=1)
     return page.picture(figure)
 
 

@@ -7,6 +7,7 @@ frequency in *orders*: multiples of the shaft's speed.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy.fft
@@ -113,6 +114,11 @@ class Analysis:
     @property
     def revolutions(self) -> float:
         return self.envelopes.shape[1] / self.samples_per_revolution
+
+    @cached_property
+    def levels_db(self) -> np.ndarray:
+        """How far each line stands above the floor, and at least 0."""
+        return 10 * np.log10(np.maximum(self.power / self.floor, 1))
 
     @property
     def depth(self) -> np.ndarray:

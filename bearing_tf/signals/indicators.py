@@ -120,5 +120,6 @@ def line_level(analysis: Analysis, families: np.ndarray, ignored: np.ndarray) ->
     """
     lines = np.rint(families * LINES_PER_ORDER).astype(int)
     counted = ~ignored & (lines < len(analysis.orders))
-    levels = 10 * np.log10(np.maximum(analysis.power / analysis.floor, 1))
-    return float((levels.take(lines, axis=1, mode="clip") * counted).mean(axis=2).max())
+    # The harmonics go before the families, since a sum along a short last axis is slow.
+    levels = analysis.levels_db.take(lines.T, axis=1, mode="clip") * counted.T
+    return float(levels.mean(axis=1).max())

@@ -69,8 +69,8 @@ def follow_speed(
 def _resample(rows: np.ndarray, when: np.ndarray) -> np.ndarray:
     """The nearest of four times as many samples; plain interpolation would dull high orders."""
     size = scipy.fft.next_fast_len(rows.shape[1], real=True)
-    dense = 4 * scipy.fft.irfft(scipy.fft.rfft(rows, size), 4 * size)
-    return dense[:, np.rint(4 * when).astype(int)]
+    dense = scipy.fft.irfft(scipy.fft.rfft(rows, size, workers=2), 4 * size, workers=2)
+    return 4 * dense.take(np.rint(4 * when).astype(int), axis=1)
 
 
 def _sharpness(rows: np.ndarray) -> float:

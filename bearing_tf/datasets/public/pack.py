@@ -1,12 +1,8 @@
 """Prepare the data once for a class: a few files in place of 20,000, quick to read from a share."""
 
-import io
 import zipfile
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-
-import numpy as np
 
 from bearing_tf.datasets.public import cwru, hit_sm, mfpt, pronostia
 from bearing_tf.storage import PathLike, atomic_path
@@ -18,14 +14,8 @@ def pack_data(destination: PathLike) -> list[Path]:
     HIT-SM is three files already, and is copied as it is.
     """
     written = []
-    zipped = {
-        "pronostia": _pronostia_members,
-        "cwru": cwru.file_contents,
-        "mfpt": mfpt.file_contents,
-    }
-    for name, members in zipped.items():
-        path = Path(destination) / name / f"{name}-packed.zip"
-        contents = members()
+    for name, module in {"pronostia": pronostia, "cwru": cwru, "mfpt": mfpt}.items():
+        path, contents = Path(destination) / name / f"{name}-packed.zip", module.file_contents()
         if first := next(contents, None):
             with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
                 for member, content in chain([first], contents):
@@ -38,10 +28,3 @@ def pack_data(destination: PathLike) -> list[Path]:
     if not written:
         raise FileNotFoundError("There is no data to pack; run `bearing-tf download` first.")
     return written
-
-
-def _pronostia_members() -> Iterator[tuple[str, bytes]]:
-    for bearing, arrays in pronostia.runs_present():
-        packed = io.BytesIO()
-        np.savez_compressed(packed, **arrays)
-        yield pronostia.packed_name(bearing), packed.getvalue()

@@ -10,6 +10,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,7 @@ def fetch_pronostia(folder: PathLike | None = None) -> Path:
         >>> fetch_pronostia()  # doctest: +SKIP
     """
     root = data_set_folder("pronostia", folder)
-    if all(_find(root, bearing) for bearing in SNAPSHOTS):
+    if bearings_present(root) == list(SNAPSHOTS):
         return root
     return download(URL, root / "femto-bearing.zip", size=ZIP_BYTES, sha256=ZIP_SHA256)
 
@@ -92,15 +93,30 @@ def load_pronostia(bearing: str, folder: PathLike | None = None) -> Run:
     return Run(bearing, arrays["snapshots"], times_s, SAMPLE_RATE_HZ, end_s, problems)
 
 
-def runs_present() -> Iterator[tuple[str, Arrays]]:
-    """Each run that the data folder holds, as parsed arrays."""
-    for bearing in SNAPSHOTS:
-        if arrays := _find(data_set_folder("pronostia"), bearing):
-            yield bearing, arrays
+def bearings_present(root: Path) -> list[str]:
+    """The runs that lie under `root`. A run's folder is not read, but a zip must be."""
+    return [
+        bearing
+        for bearing in SNAPSHOTS
+        if any(
+            s.is_dir() or _from_zip(s, bearing) for s in pronostia_files.find_sources(root, bearing)
+        )
+    ]
 
 
-def packed_name(bearing: str) -> str:
-    """What a parsed run is called inside a zip from `bearing-tf pack`."""
+def file_contents() -> Iterator[tuple[str, bytes]]:
+    """The name and bytes, for a zip from `bearing-tf pack`, of each run that the data folder holds."""
+
+    def packed(bearing: str) -> tuple[str, bytes]:
+        np.savez_compressed(content := io.BytesIO(), **_find(root, bearing) or {})
+        return _packed_name(bearing), content.getvalue()
+
+    root = data_set_folder("pronostia")
+    with ThreadPoolExecutor(4) as pool:  # compressing takes most of the time
+        yield from pool.map(packed, bearings_present(root))
+
+
+def _packed_name(bearing: str) -> str:
     return f"packed-1/Bearing{bearing}.npz"  # 1 is the format
 
 
@@ -133,8 +149,8 @@ def _from_zip(path: Path, bearing: str) -> Arrays | None:
     found = []
     try:
         with zipfile.ZipFile(path) as archive:
-            if packed_name(bearing) in archive.namelist():
-                wanted = dict(np.load(io.BytesIO(archive.read(packed_name(bearing)))))
+            if _packed_name(bearing) in archive.namelist():
+                wanted = dict(np.load(io.BytesIO(archive.read(_packed_name(bearing)))))
                 cache.remember(f"{path}/{bearing}", stamp, wanted)
                 return wanted
         runs = pronostia_files.runs_in_zip(path)

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ from bearing_tf.diagnosis.envelope.diagnosis import Diagnosis, diagnose_channels
 from bearing_tf.diagnosis.envelope.wording import Finding
 from bearing_tf.signals import Recording
 from bearing_tf.signals.quality import flaw
+
+_THREADS, _LARGE_BYTES = 2, 50_000_000
 
 
 class Result(NamedTuple):
@@ -61,7 +65,8 @@ def survey(entries: Sequence[Entry]) -> Iterator[Result]:
     """
     history = _History(entries)
     judged: dict[Entry, _Earlier] = {}
-    for entry in entries:
+
+    def results_of(entry: Entry) -> list[Result]:
         baseline, earlier = None, _Earlier()
         try:
             for baseline in history.baselines_of(entry):
@@ -75,10 +80,16 @@ def survey(entries: Sequence[Entry]) -> Iterator[Result]:
         results = _judge(entry, earlier)
         if history.is_earliest(entry):
             judged[entry] = _by_channel(results)
-        for each in results:
-            yield each._replace(
-                baseline=baseline.file if baseline else None, is_latest=history.is_latest(entry)
-            )
+        file, is_latest = baseline.file if baseline else None, history.is_latest(entry)
+        return [each._replace(baseline=file, is_latest=is_latest) for each in results]
+
+    # Several files are judged at once, unless one is so large that memory could run short.
+    sizes = (path.stat().st_size for path in history.by_file if path.is_file())
+    if max(sizes, default=0) > _LARGE_BYTES:
+        yield from chain.from_iterable(map(results_of, entries))
+        return
+    with ThreadPoolExecutor(_THREADS) as pool:
+        yield from chain.from_iterable(pool.map(results_of, entries, buffersize=2 * _THREADS))
 
 
 class _History:
