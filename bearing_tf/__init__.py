@@ -5,4 +5,4 @@ Nothing is imported here, so that only the parts that need Keras pay for it. Fro
 `experiments` compares methods; and `plots`, `cli` and `course` present the results.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
