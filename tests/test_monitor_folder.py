@@ -339,6 +339,23 @@ def test_the_summary_and_the_report_keep_the_channels_apart(command, tmp_path):
     assert "monitor: &lt;b&gt;" in page
 
 
+def test_the_report_is_written_even_if_nobody_reads_the_summary(tmp_path):
+    write(tmp_path / "run", HEALTHY[:25])
+    line = [
+        sys.executable,
+        "-m",
+        "bearing_tf",
+        "monitor",
+        "run",
+        *OPTIONS[:-1],
+        "--report",
+        "r.html",
+    ]
+    with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE) as running:
+        running.stdout.close()
+    assert "0 of 2 channel(s) under alarm" in (tmp_path / "r.html").read_text("utf-8")
+
+
 def hours(start, count, form):
     return [f"{datetime.fromisoformat(start) + timedelta(hours=at):{form}}" for at in range(count)]
 

@@ -89,12 +89,12 @@ def benchmark(args: Namespace) -> None:
             resume=True,
         )
     table = table.assign(source=table.source.map(printable), target=table.target.map(printable))
+    if args.output:  # first, since a reader such as `head` can end the command
+        write_folder(args.output, table, tasks)
+        note(f"Wrote the rows, predictions, tables and figures to {args.output}")
     cells, caption = summary(table, tasks)
     readable = cells.T.rename_axis(
         "method"
     ).reset_index()  # a terminal is too narrow for the methods
     show(args, table.drop(columns=["prediction", "features"]), readable)
     note(caption)
-    if args.output:
-        write_folder(args.output, table, tasks)
-        note(f"Wrote the rows, predictions, tables and figures to {args.output}")

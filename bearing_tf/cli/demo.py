@@ -34,10 +34,10 @@ def demo(args: Namespace) -> None:
         | mse_scores(prediction, case.target, case.true_onset_s)
         for name, prediction in predictions.items()
     )
-    show(args, rows, rows.round(4))
     plots.use_style()
     ax = plots.plot_rul(case.target, case.true_onset_s, predictions, zoom=True)
     save_figure(ax, args.figure)
+    show(args, rows, rows.round(4))
     note(
         f"Saved {args.figure}. These bearings were simulated. To go on to real ones:\n"
         "  bearing-tf download pronostia\n"

@@ -27,8 +27,6 @@ def sum_up(
     file = next((file for file, each in reversed(rows) if file and each.state != "no-data"), "")
     channels = _channels(args, file, monitor.sample_rate_hz, len(histories))
     life = history.remaining_life(rows[-1][1], monitor.why_not_estimated)
-    if prints:
-        _print(args, reports, histories, channels, life)
     if args.plot:
         names = [name.replace("$", r"\$") for name, _ in channels]
         save_figure(plots.plot_monitor(reports, names=names)[0], args.plot)
@@ -37,6 +35,8 @@ def sum_up(
 
         title = f"Bearing monitor: {printable(folder_of(args.folder).resolve().name)}"
         write_text(args.report, monitor_page(title, reports, channels, life))
+    if prints:  # last, since a reader such as `head` can end the command
+        _print(args, reports, histories, channels, life)
 
 
 def _print(
