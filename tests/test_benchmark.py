@@ -149,6 +149,7 @@ def test_nothing_is_left_out_in_silence():
     ]
 
 
+@pytest.mark.filterwarnings("ignore:The domains differ in their sizes")
 def test_a_pooled_source_has_one_class_for_a_kind_of_fault_whether_or_not_it_has_a_size():
     sized = [replace(each, diameter_in=0.007 * (each.fault != "healthy")) for each in OWN["a"]]
     (task,) = load_tasks([["a", "c"]], ["b"], classes=["Healthy", "inner"], own=OWN | {"a": sized})

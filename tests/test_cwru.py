@@ -53,7 +53,7 @@ def test_a_zip_works_as_it_is(folder, tmp_path):
 @pytest.mark.parametrize("spoil", [lambda b: b"<html>" * 99, lambda b: b[: len(b) * 3 // 4]])
 def test_a_web_page_or_a_cut_file_is_named(folder, spoil):
     (folder / "99.mat").write_bytes(spoil((folder / "99.mat").read_bytes()))
-    with pytest.raises(ValueError, match=r"99\.mat is not CWRU's"):
+    with pytest.raises(ValueError, match=r"99\.mat is not the published recording"):
         load_cwru(loads_hp=[2])
 
 

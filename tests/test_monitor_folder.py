@@ -298,6 +298,21 @@ def test_a_scheduled_run_notices_that_the_logger_has_stopped(tmp_path, monkeypat
     assert last_state(90) == "healthy"
 
 
+def test_silence_is_noticed_with_no_interval_after_old_files_are_cleared_away(
+    command, tmp_path, monkeypatch
+):
+    write(tmp_path / "run", FAILING[:90])
+    line = "monitor", tmp_path / "run", *OPTIONS[:4], "--state", tmp_path / "state"
+    assert "check the logger" not in command(*line)[1]
+    for number in range(85):
+        (tmp_path / f"run/{number}.npy").unlink()
+    tomorrow = time.time() + 86_400
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    summary = command(*line)[1]
+    assert "check the logger; the alarm still stands" in summary
+    assert "no alarm" not in summary
+
+
 def test_the_command_does_not_start_keras_and_agrees_with_it(fresh_python, tmp_path):
     write(tmp_path / "run", FAILING)
     code = "import sys; from bearing_tf.cli import main; main(sys.argv[1:]); print([*sys.modules])"
@@ -339,18 +354,10 @@ def test_the_summary_and_the_report_keep_the_channels_apart(command, tmp_path):
     assert "monitor: &lt;b&gt;" in page
 
 
-def test_the_report_is_written_even_if_nobody_reads_the_summary(tmp_path):
-    write(tmp_path / "run", HEALTHY[:25])
-    line = [
-        sys.executable,
-        "-m",
-        "bearing_tf",
-        "monitor",
-        "run",
-        *OPTIONS[:-1],
-        "--report",
-        "r.html",
-    ]
+@pytest.mark.parametrize("options", [OPTIONS, OPTIONS[:-1]], ids=["JSON", "summary"])
+def test_the_report_is_written_even_if_nobody_reads_the_output(tmp_path, options):
+    write(tmp_path / "run", HEALTHY[:40])
+    line = [sys.executable, "-m", "bearing_tf", "monitor", "run", *options, "--report", "r.html"]
     with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE) as running:
         running.stdout.close()
     assert "0 of 2 channel(s) under alarm" in (tmp_path / "r.html").read_text("utf-8")

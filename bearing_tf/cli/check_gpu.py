@@ -1,7 +1,6 @@
 """`bearing-tf check-gpu`."""
 
 import json
-import math
 import os
 import subprocess
 import sys
@@ -32,33 +31,23 @@ def register(commands: Commands) -> None:
 
 def check_gpu(args: Namespace) -> int:
     """Train both papers' networks on the GPU and on the CPU, and compare scores and times."""
+    import numpy as np
     import pandas as pd
 
     if (probe := probe_device()).returncode:
-        raise ValueError(
-            f"Keras does not start: {why_no_tensorflow(probe.returncode, probe.stderr)}."
-        )
+        raise ValueError(f"Keras does not start: {why_no_tensorflow(probe)}.")
     device = probe.stdout.strip()
     if not device.endswith("GPU"):
         raise ValueError(f"No GPU is in use: {why_no_gpu(device)}.")
-    rows = []
+    tables = []
     for experiment, score, margin in TRAININGS:
         note(f"Running `reproduce {experiment}` on each device")
         cpu, gpu = (_medians(args, experiment, settings) for settings in (NO_GPU, {}))
-        rows += [
-            {
-                "method": method,
-                "score": score,
-                "cpu": cpu[score][method],
-                "gpu": gpu[score][method],
-                "agree": math.isclose(cpu[score][method], gpu[score][method], rel_tol=margin),
-                "cpu_s": cpu.seconds[method],
-                "gpu_s": gpu.seconds[method],
-                "speed_up": cpu.seconds[method] / gpu.seconds[method],
-            }
-            for method in cpu.index
-        ]
-    table = pd.DataFrame(rows).assign(data="simulated" if args.simulated else "real")
+        agree = (cpu[score] - gpu[score]).abs() <= margin * np.maximum(cpu[score], gpu[score])
+        scores = {"score": score, "cpu": cpu[score], "gpu": gpu[score], "agree": agree}
+        times = {"cpu_s": cpu.seconds, "gpu_s": gpu.seconds, "speed_up": cpu.seconds / gpu.seconds}
+        tables.append(pd.DataFrame(scores | times))
+    table = pd.concat(tables).reset_index().assign(data="simulated" if args.simulated else "real")
     show(args, table, table.round(4))
     return int(not table.agree.all())
 

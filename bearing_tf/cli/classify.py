@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from bearing_tf.cli.common import Commands, add_command, model_path, note, printable, show
+from bearing_tf.cli.common import Commands, add_command, filled, model_path, note, printable, show
 from bearing_tf.cli.files import (
     add_files,
     add_machine_options,
@@ -73,8 +73,6 @@ def train(args: Namespace) -> None:
 
 def classify(args: Namespace) -> int:
     """Label recordings with a model from `train`, or as `unsure` if unlike all it learned."""
-    import pandas as pd
-
     from bearing_tf.diagnosis import own_data
     from bearing_tf.diagnosis.classifier import KIND
     from bearing_tf.layers import load_model
@@ -90,5 +88,5 @@ def classify(args: Namespace) -> int:
         rows.append({"file": printable(entry.file)} | found)
     failures = sum("error" in row for row in rows)
     if failures < len(rows):
-        show(args, pd.DataFrame(rows), pd.DataFrame(rows).dropna(axis=1, how="all"))
+        show(args, rows, filled(rows, ["file", "label", "agreement", "reason", "error"]))
     return int(failures > 0)

@@ -1,11 +1,12 @@
 """What the subcommands share: argument types and output."""
 
 import argparse
+import json
 import math
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _OPTIONS = {"sample_rate_hz": "--sample-rate", "columns": "--columns", "interval_s": "--interval"}
 Commands = Any  # what `add_subparsers` returns has no public name
+type Rows = list[dict[str, Any]] | pd.DataFrame
 
 
 class Parser(argparse.ArgumentParser):
@@ -115,25 +117,31 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def show(
-    args: argparse.Namespace, rows: pd.DataFrame, readable: pd.DataFrame | None = None
-) -> None:
-    """Print the rows as JSON, or their readable form as a table."""
+def show(args: argparse.Namespace, rows: Rows, readable: Rows | None = None) -> None:
+    """Print the rows as JSON, or their readable form as a table with a dash for what is missing.
+
+    A list needs no pandas, whose import would be a third of `diagnose`'s time.
+    """
+    rows = rows if args.json or readable is None else readable
+    records = rows if isinstance(rows, list) else json.loads(rows.to_json(orient="records"))
+    blank = dict.fromkeys(key for row in records for key in row)
+    records = [blank | row for row in records]
     if args.json:
-        print(rows.to_json(orient="records"))
+        print(json.dumps(records, separators=(",", ":")))
         return
-    table = rows if readable is None else readable
-    print_table(table.astype(object).where(table.notna(), None).to_dict("list"))
-
-
-def print_table(columns: dict[Any, list]) -> None:
-    """With a dash for `None`. It needs no pandas, whose import would be a third of `diagnose`'s time."""
-    cells = [
-        [str(name), *("-" if x is None else str(x) for x in each)] for name, each in columns.items()
+    lines = [
+        blank.keys(),
+        *(["-" if x is None else str(x) for x in row.values()] for row in records),
     ]
-    widths = [max(map(len, each)) for each in cells]
-    for row in zip(*cells, strict=True):
-        print(" ".join(map(str.ljust, row, widths, strict=True)).rstrip())
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(" ".join(map(str.ljust, line, widths, strict=True)).rstrip())
+
+
+def filled(rows: list[dict[str, Any]], names: Iterable[str]) -> list[dict[str, Any]]:
+    """With those of these columns that any row fills."""
+    names = [name for name in names if any(row.get(name) is not None for row in rows)]
+    return [{name: row.get(name) for name in names} for row in rows]
 
 
 def save_figure(ax: Axes, path: str) -> None:

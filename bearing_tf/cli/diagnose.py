@@ -1,10 +1,9 @@
 """`bearing-tf diagnose`."""
 
-import json
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from bearing_tf.cli.common import Commands, add_command, note, print_table, printable, write_text
+from bearing_tf.cli.common import Commands, add_command, filled, note, printable, show, write_text
 from bearing_tf.cli.files import add_files, add_report, entries_of
 
 if TYPE_CHECKING:
@@ -67,17 +66,8 @@ def diagnose(args: Namespace) -> int:
     if args.report:
         write_text(args.report, report.report_page(items))
     if not all("error" in row for row in rows):
-        _show(args, rows)
+        show(args, rows, filled(rows, _READABLE.split()))
     return int(bool(errors))
-
-
-def _show(args: Namespace, rows: list[dict[str, Any]]) -> None:
-    blank = dict.fromkeys(key for row in rows for key in row)
-    if args.json:
-        print(json.dumps([blank | row for row in rows], separators=(",", ":")))
-        return
-    columns = {name: [row.get(name) for row in rows] for name in _READABLE.split()}
-    print_table({name: each for name, each in columns.items() if set(each) != {None}})
 
 
 def _row(result: Result) -> dict[str, Any]:

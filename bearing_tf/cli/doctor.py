@@ -19,21 +19,17 @@ def register(commands: Commands) -> None:
 
 def doctor(args: Namespace) -> int:
     """Print versions, devices and data, and say why TensorFlow or a GPU is not working."""
-    import pandas as pd
-
     found = {"python": f"{platform.python_version()} on {platform.system()} {platform.machine()}"}
     found |= {name: _version(name) or "not installed" for name in _PACKAGES}
     probe = probe_device()
     if probe.returncode:
-        found["device"] = (
-            f"Keras does not start: {why_no_tensorflow(probe.returncode, probe.stderr)}"
-        )
+        found["device"] = f"Keras does not start: {why_no_tensorflow(probe)}"
     else:
         found["device"] = probe.stdout.strip()
         if found["device"].endswith("CPU"):
             found["why no GPU"] = why_no_gpu(found["device"])
     found |= _data()
-    show(args, pd.DataFrame(found.items(), columns=["check", "result"]))
+    show(args, [{"check": check, "result": result} for check, result in found.items()])
     return int(probe.returncode != 0)
 
 
@@ -50,7 +46,8 @@ def _version(package: str) -> str | None:
         return None
 
 
-def why_no_tensorflow(status: int, errors: str) -> str:
+def why_no_tensorflow(probe: subprocess.CompletedProcess[str]) -> str:
+    status, errors = probe.returncode, probe.stderr
     if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
         return "there is no current TensorFlow for Intel Macs; on Apple silicon, use an Arm build of Python"
     if status in (-4, 0xC000001D):

@@ -20,19 +20,14 @@ def register(commands: Commands) -> None:
 
 def download(args: Namespace) -> None:
     """Fetch a public data set into the data folder; run it again to resume."""
-    import pandas as pd
-
     from bearing_tf import datasets
 
-    path = datasets.fetch(args.data_set)
-    show(args, pd.DataFrame([{"data_set": args.data_set, "path": str(path)}]))
+    show(args, [{"data_set": args.data_set, "path": str(datasets.fetch(args.data_set))}])
 
 
 def pack(args: Namespace) -> None:
     """Copy the data that you have into a few files, for a class to read from a share."""
-    import pandas as pd
-
     from bearing_tf.datasets.public.pack import pack_data
 
-    rows = [(str(path), round(path.stat().st_size / 1e6)) for path in pack_data(args.destination)]
-    show(args, pd.DataFrame(rows, columns=["path", "megabytes"]))
+    paths = pack_data(args.destination)
+    show(args, [{"path": str(at), "megabytes": round(at.stat().st_size / 1e6)} for at in paths])

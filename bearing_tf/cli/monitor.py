@@ -3,6 +3,7 @@
 import argparse
 import json
 import signal
+import sys
 from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -109,7 +110,7 @@ def monitor(args: Namespace) -> None:
                 output.add(file, report)
     finally:
         if args.json and (output.count or args.follow):
-            print("]" if output.count else "[]")
+            output.print("]\n" if output.count else "[]\n")
     output.sum_up()
 
 
@@ -124,18 +125,26 @@ class _Output:
     def needs_rows(self) -> bool:
         return self.args.plot or self.args.report or not (self.args.json or self.summed_up)
 
+    def print(self, text: str) -> None:
+        """If a reader such as `head` has seen enough, the plot and the page are still to be written."""
+        try:
+            print(text, end="", flush=self.args.follow)
+        except BrokenPipeError:
+            if not (self.args.plot or self.args.report):
+                raise
+            sys.stdout = None
+
     def add(self, file: str | None, report: Report) -> None:
         report = report._replace(evidence=printable(report.evidence))
         if self.args.json:
             channels = [each._asdict() for each in report.channels]
             row = json.dumps(report._asdict() | {"channels": channels, "file": file})
-            print(",\n" if self.count else "[", row, sep="", end="", flush=self.args.follow)
+            self.print(f",\n{row}" if self.count else f"[{row}")
         elif self.summed_up:
             from bearing_tf.plots.history import when
 
-            print(
-                f"{report.snapshot:8}  {when(report)}  {report.state:9}  {report.evidence}",
-                flush=True,
+            self.print(
+                f"{report.snapshot:8}  {when(report)}  {report.state:9}  {report.evidence}\n"
             )
         self.rows += [(file, report)] * bool(self.needs_rows)
         self.count += 1
@@ -145,31 +154,26 @@ class _Output:
         if self.folder.monitor and self.count > self.summed_up and self.needs_rows:
             from bearing_tf.cli.monitor_summary import sum_up  # pandas is slow to import
 
-            sum_up(
-                self.args, self.folder.monitor, self.rows, not (self.args.json or self.summed_up)
-            )
+            prints = not (self.args.json or self.summed_up)
+            sum_up(self.args, self.folder.monitor, self.rows, prints)
             self.summed_up = self.count
 
 
 def train_monitor(args: Namespace) -> None:
     """Train a model for `monitor --model` on three or more runs that ended in failure."""
-    import pandas as pd
-
     from bearing_tf.datasets import load_run
     from bearing_tf.experiments.monitoring import load_lives
     from bearing_tf.layers import save_model
     from bearing_tf.rul.monitor import label_lives, train_monitor_model
 
-    options = {
-        "columns": args.columns,
-        "sample_rate_hz": args.sample_rate,
-        "interval_s": args.interval,
-    }
-    runs = [load_run(folder, **options) for folder in args.folders]
+    options = {"sample_rate_hz": args.sample_rate, "interval_s": args.interval}
+    runs = [load_run(folder, columns=args.columns, **options) for folder in args.folders]
     for problem in (problem for run in runs for problem in run.problems):
         note(f"Left out: {problem}")
     lives = label_lives(runs, args.seed) if runs else list(load_lives().values())
     save_model(train_monitor_model(lives, args.seed), args.output)
-    rows = [(printable(life.run.name), life.onset_s, life.run.end_s) for life in lives]
-    show(args, pd.DataFrame(rows, columns=["run", "onset_s", "end_s"]))
+    rows = [
+        (printable(life.run.name), float(life.onset_s), float(life.run.end_s)) for life in lives
+    ]
+    show(args, [dict(zip(("run", "onset_s", "end_s"), row, strict=True)) for row in rows])
     note(f"Saved {args.output}")

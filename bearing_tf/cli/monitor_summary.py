@@ -50,7 +50,7 @@ def _print(
     last, changes = reports.iloc[-1], history.changes(reports)
     print(f"\nLatest ({history.when(last)}): {last.evidence}.\n{life}")
     which = f"last {_CHANGES} of {len(changes)} " * (len(changes) > _CHANGES)
-    print(f"\nThe {which}changes of state; --json gives all {len(reports):,} snapshots:")
+    print(f"\nThe {which}changes of state; --json gives all {len(reports):,} rows:")
     changes = changes.tail(_CHANGES)
     changes = changes.assign(time=changes.apply(history.when, axis=1))
     show(args, changes[["snapshot", "time", "state", "evidence"]])

@@ -146,13 +146,11 @@ def envelope_classifier(args: Namespace) -> None:
         cases = pd.concat([simulated_cases(), real_cases(rigs)], ignore_index=True)
     fitted = fit_classifier(cases, pairs)
     fitted.save(args.output)
-    show(args, pd.DataFrame([{"path": args.output} | fitted.thresholds._asdict()]))
+    show(args, [{"path": args.output} | fitted.thresholds._asdict()])
 
 
 def table(args: Namespace) -> None:
     """Make many-seed tables again. An interrupted one resumes."""
-    import pandas as pd
-
     from bearing_tf.experiments.tables import TABLES
     from bearing_tf.storage import atomic_path
 
@@ -166,4 +164,4 @@ def table(args: Namespace) -> None:
         with processes(args.jobs), atomic_path(path) as scratch:
             TABLES[name]().to_csv(scratch, index=False, float_format="%.6g")
         written.append({"table": name, "path": str(path)})
-    show(args, pd.DataFrame(written))
+    show(args, written)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bearing_tf.rul.monitor.channel import ChannelReport
+
 _YEAR_1980_S = 3e8  # a later time comes from a date in a file's name
 _FIGURES = ["rms", "level_db", "lines_db", "score", "cusum"]
 _TREND = 20  # the fewest snapshots over which growth is measured
@@ -32,11 +34,12 @@ def channel_histories(reports: pd.DataFrame) -> list[pd.DataFrame]:
     for at in range(max(1, reports.channels.map(len).max())):
         # A row with no channels, as for a lost file, speaks for all of them.
         rows = [
-            row.channels[at] if at < len(row.channels) else (row.state, None, None, row.level_db)
+            row.channels[at]
+            if at < len(row.channels)
+            else ChannelReport(row.state, level_db=row.level_db)
             for row in reports.itertuples()
         ]
-        history = pd.DataFrame(map(tuple, rows)).reindex(columns=range(7))
-        history.columns = ["state", "fault", *_FIGURES]
+        history = pd.DataFrame(map(tuple, rows), columns=["state", "fault", *_FIGURES])
         history = history.astype(dict.fromkeys(_FIGURES, float) | {"fault": object})
         histories.append(reports[["snapshot", "time_s"]].reset_index(drop=True).join(history))
     return histories
@@ -109,7 +112,8 @@ def remaining_life(last: pd.Series, why_not: str | None) -> str:
     if pd.notna(last.rul_s):
         middle, low, high = durations([last.rul_s, last.rul_low_s, last.rul_high_s])
         return f"The remaining life is about {middle}; its 90% interval is {low} to {high}."
-    return f"The remaining life is not estimated, because {why_not or 'there is no alarm'}."
+    otherwise = "there is no data" if last.state == "no-data" else "there is no alarm"
+    return f"The remaining life is not estimated, because {why_not or otherwise}."
 
 
 def durations(seconds: Sequence[float]) -> list[str]:

@@ -47,9 +47,7 @@ def plot_network(network: Any, ax: Axes | None = None) -> Axes:
         ha="center",
         fontsize=9,
     )
-    ax.set(xlim=(-0.5, len(trunk) + 2), ylim=(-1.1, 1.1))
-    ax.set_axis_off()
-    return ax
+    return _framed(ax, (-0.5, len(trunk) + 2), (-1.1, 1.1))
 
 
 def plot_neuron(ax: Axes | None = None) -> Axes:
@@ -70,9 +68,7 @@ def plot_neuron(ax: Axes | None = None) -> Axes:
     ]
     total = box(2, 0, "add them,\nand the bias $b$", SKY, *products)
     box(4, 0, "probability\nof a fault", RED, box(3, 0, "sigmoid", SKY, total))
-    ax.set(xlim=(-0.5, 4.5), ylim=(-1, 1))
-    ax.set_axis_off()
-    return ax
+    return _framed(ax, (-0.5, 4.5), (-1, 1))
 
 
 def plot_dense_layers(sizes: Sequence[int], ax: Axes | None = None) -> Axes:
@@ -98,9 +94,7 @@ def plot_dense_layers(sizes: Sequence[int], ax: Axes | None = None) -> Axes:
         name, shade, marker = (f"layer {x}", SKY, "o") if x else ("inputs", "lightgrey", "s")
         ax.scatter([x] * len(heights), heights, 350, shade, marker=marker, ec="black", zorder=2)
         ax.text(x, bottom, name, ha="center", va="top", fontsize=9)
-    ax.set(xlim=(-0.4, len(sizes) - 0.6), ylim=(bottom - 0.4, -bottom))
-    ax.set_axis_off()
-    return ax
+    return _framed(ax, (-0.4, len(sizes) - 0.6), (bottom - 0.4, -bottom))
 
 
 def plot_lstm_cell(ax: Axes | None = None) -> Axes:
@@ -129,7 +123,11 @@ def plot_lstm_cell(ax: Axes | None = None) -> Axes:
         5.5, 0.7, "new memory\n$c = f·c + i·g$", GREY, kept, box(4.3, -1.1, "add $i·g$", SKY, i, g)
     )
     box(5.5, -2.7, "new output\n$h = o·$tanh$(c)$", GREY, memory, o)
-    ax.set(xlim=(-0.6, 6.2), ylim=(-3.2, 1.2))
+    return _framed(ax, (-0.6, 6.2), (-3.2, 1.2))
+
+
+def _framed(ax: Axes, xlim: tuple, ylim: tuple) -> Axes:
+    ax.set(xlim=xlim, ylim=ylim)
     ax.set_axis_off()
     return ax
 

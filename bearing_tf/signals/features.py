@@ -5,20 +5,6 @@ import scipy.fft
 
 from bearing_tf.signals.spectra import TINY
 
-FEATURE_NAMES = (
-    "mean",
-    "rms",
-    "peak",
-    "skewness",
-    "kurtosis",
-    "crest_factor",
-    "shape_factor",
-    "impulse_factor",
-    "centroid_hz",
-    "bandwidth_hz",
-    "spectral_entropy",
-)
-
 
 def rms(snapshots: np.ndarray) -> np.ndarray:
     """Root mean square about the mean, along axis 1.
@@ -57,10 +43,11 @@ def plain_features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
         (120, 11)
     """
     blocks = range(0, len(windows), 64)  # small enough to stay in the processor's cache
-    return np.vstack([_features(windows[at : at + 64], sample_rate_hz) for at in blocks])
+    found = (_features(windows[at : at + 64], sample_rate_hz) for at in blocks)
+    return np.vstack([np.column_stack([*each.values()]) for each in found])
 
 
-def _features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
+def _features(windows: np.ndarray, sample_rate_hz: float) -> dict[str, np.ndarray]:
     mean = windows.mean(axis=1, dtype=np.float64)
     centred = windows - mean[:, None]
     level = rms(centred) + TINY
@@ -73,18 +60,19 @@ def _features(windows: np.ndarray, sample_rate_hz: float) -> np.ndarray:
     share = np.abs(scipy.fft.rfft(standard)) ** 2 + TINY
     share /= share.sum(axis=1, keepdims=True)
     centroid_hz = share @ frequencies_hz
-    return np.column_stack(
-        [
-            mean,
-            level,
-            peak,
-            (square * standard).mean(axis=1),
-            (square**2).mean(axis=1),
-            peak / level,
-            level / rectified,
-            peak / rectified,
-            centroid_hz,
-            np.sqrt((share * (frequencies_hz - centroid_hz[:, None]) ** 2).sum(axis=1)),
-            -(share * np.log(share)).sum(axis=1),
-        ]
-    )
+    return {
+        "mean": mean,
+        "rms": level,
+        "peak": peak,
+        "skewness": (square * standard).mean(axis=1),
+        "kurtosis": (square**2).mean(axis=1),
+        "crest_factor": peak / level,
+        "shape_factor": level / rectified,
+        "impulse_factor": peak / rectified,
+        "centroid_hz": centroid_hz,
+        "bandwidth_hz": np.sqrt((share * (frequencies_hz - centroid_hz[:, None]) ** 2).sum(axis=1)),
+        "spectral_entropy": -(share * np.log(share)).sum(axis=1),
+    }
+
+
+FEATURE_NAMES = tuple(_features(np.eye(2), 1))

@@ -77,7 +77,8 @@ def _read_wav(path: Path) -> Table:
     size = int.from_bytes(field, "big" if content.startswith(b"RIFX") else "little")
     if len(content) < size < _UNKNOWN_SIZE:
         raise ValueError(f"it has {len(content):,} bytes, but its header says {size:,}")
-    with warnings.catch_warnings(action="ignore"):  # of tags that it skips
+    skipped_tags = scipy.io.wavfile.WavFileWarning
+    with warnings.catch_warnings(action="ignore", category=skipped_tags):
         rate_hz, samples = scipy.io.wavfile.read(io.BytesIO(content))
     check_size(samples.size)
     if is_integer := samples.dtype.kind != "f":  # SciPy aligns every depth with the top of its type

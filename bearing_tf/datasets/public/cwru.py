@@ -5,16 +5,19 @@ physical bearings: one healthy, and faults of several sizes on the inner race, a
 outer race at 6 o'clock. The healthy ones are sampled at 48 kHz and the others at 12 kHz.
 """
 
-import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.io
 
-from bearing_tf.datasets.public.listed import fetch_listed, find_files, listed_contents
+from bearing_tf.datasets.public.listed import (
+    fetch_listed,
+    find_files,
+    listed_contents,
+    variables_of,
+)
 from bearing_tf.datasets.simulator import Rig, make_recording
 from bearing_tf.signals import BEARINGS, Recording
 from bearing_tf.storage import PathLike, data_set_folder
@@ -90,26 +93,14 @@ def file_contents() -> Iterator[tuple[str, bytes]]:
 
 def _read(row: Any, files: dict[str, Any], root: Path) -> tuple[np.ndarray, float]:
     """The content is checked and not the checksum, since a user's copy may have been resaved."""
-    address = URL.format(file=row.file)
-    if row.file not in files:
-        raise FileNotFoundError(
-            f"No {row.file} in {root}. Run `bearing-tf download cwru`, or save {address} in that "
-            "folder, or set BEARING_TF_DATA to the folder that holds your `cwru`."
-        )
     # 99.mat also holds the signal of 98.mat, and the files from 3001 on have other numbers inside.
     number = {3001: 56, 3002: 57, 3003: 58, 3004: 59, 3005: 48, 3006: 49, 3007: 50, 3008: 51}
     stem = int(Path(row.file).stem)
     prefix = f"X{number.get(stem, stem):03d}"
-    try:
-        variables = scipy.io.loadmat(io.BytesIO(files[row.file].read_bytes()))
+    with variables_of(row.file, files, root, "cwru", URL.format(file=row.file)) as variables:
         signal = variables[f"{prefix}_DE_time"].ravel().astype(np.float32)
         if len(signal) < _SHORTEST_S * row.sample_rate_hz or not 0 < signal.std() < np.inf:
             raise ValueError("the signal is too short, flat or not finite")
-    except Exception as error:  # SciPy raises many kinds for a damaged file
-        raise ValueError(
-            f"{files[row.file]} is not CWRU's recording {prefix}_DE_time ({error}). It may be a "
-            f"cut transfer or a web page; remove it and fetch {address} again."
-        ) from None
     return signal, float(np.ravel(variables.get(f"{prefix}RPM", row.nominal_rpm))[0])
 
 

@@ -4,15 +4,18 @@ Assembled by Eric Bechhoefer for the Society for Machinery Failure Prevention Te
 licensed CC BY-NC-SA 4.0. Each recording has 3 s at 48,828 Hz and 1,500 rpm. None is healthy.
 """
 
-import io
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import scipy.io
 
-from bearing_tf.datasets.public.listed import fetch_listed, find_files, listed_contents
+from bearing_tf.datasets.public.listed import (
+    fetch_listed,
+    find_files,
+    listed_contents,
+    variables_of,
+)
 from bearing_tf.signals import FaultOrders, Recording
 from bearing_tf.storage import PathLike, data_set_folder
 
@@ -56,30 +59,13 @@ def load_mfpt(folder: PathLike | None = None) -> list[Recording]:
     root, table = data_set_folder("mfpt", folder), load_mfpt_table()
     recordings = []
     with find_files(root, table.file) as found:
-        for name, fault in zip(table.file, table.fault, strict=True):
-            if name not in found:
-                raise FileNotFoundError(f"No {name} in {root}. Run `bearing-tf download mfpt`.")
-            try:
-                content = io.BytesIO(found[name].read_bytes())
-                fields = scipy.io.loadmat(content, simplify_cells=True)["bearing"]
-                signal, rate_hz, shaft_hz = fields["gs"], float(fields["sr"]), float(fields["rate"])
-            except Exception as error:  # SciPy raises many kinds for a damaged file
-                raise ValueError(
-                    f"{found[name]} is not MFPT's recording ({error}). Remove it, and run "
-                    "`bearing-tf download mfpt`."
-                ) from None
-            recordings.append(
-                Recording(
-                    name,
-                    signal.astype(np.float32),
-                    rate_hz,
-                    60 * shaft_hz,
-                    fault,
-                    orders=ORDERS,
-                    bearing=f"mfpt {fault}",
-                    unit="g",
-                )
-            )
+        for row in table.to_dict("records"):
+            with variables_of(row["file"], found, root, "mfpt", URL.format(**row)) as variables:
+                fields = variables["bearing"]
+                signal, rate_hz = fields["gs"].astype(np.float32), float(fields["sr"])
+                given = row["file"], signal, rate_hz, 60 * float(fields["rate"]), row["fault"]
+            bearing = f"mfpt {row['fault']}"
+            recordings.append(Recording(*given, orders=ORDERS, bearing=bearing, unit="g"))
     return recordings
 
 

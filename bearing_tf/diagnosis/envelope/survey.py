@@ -1,5 +1,6 @@
 """Diagnose a list of files, each against its baseline. One bad file or channel loses no other."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 from bearing_tf.datasets.files.manifest import Entry
@@ -63,15 +65,16 @@ def survey(entries: Sequence[Entry]) -> Iterator[Result]:
         >>> [(each.diagnosis.status, each.baseline) for each in survey(entries)]
         [('normal', None), ('alert', '2026-01-05.npy')]
     """
-    history = _History(entries)
+    history, judging = _History(entries), Lock()
     judged: dict[Entry, _Earlier] = {}
 
     def results_of(entry: Entry) -> list[Result]:
         baseline, earlier = None, _Earlier()
         try:
             for baseline in history.baselines_of(entry):
-                if baseline not in judged:
-                    judged[baseline] = _by_channel(_judge(baseline, {}))
+                with judging:  # or each thread would judge it
+                    if baseline not in judged:
+                        judged[baseline] = _by_channel(_judge(baseline, {}))
                 earlier = judged[baseline]
                 if any(each.diagnosis for each in earlier.values()):
                     break
@@ -84,7 +87,8 @@ def survey(entries: Sequence[Entry]) -> Iterator[Result]:
         return [each._replace(baseline=file, is_latest=is_latest) for each in results]
 
     # Several files are judged at once, unless one is so large that memory could run short.
-    sizes = (path.stat().st_size for path in history.by_file if path.is_file())
+    paths = {*history.by_file, *(_path(each.baseline) for each in entries if each.baseline)}
+    sizes = (os.path.getsize(path) for path in paths if os.path.isfile(path))
     if max(sizes, default=0) > _LARGE_BYTES:
         yield from chain.from_iterable(map(results_of, entries))
         return

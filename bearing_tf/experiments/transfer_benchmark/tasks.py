@@ -104,6 +104,8 @@ def load_tasks(
         raise ValueError(f"No domain has the class {unknown.pop()!r}.")
     # The sizes of faults are classes of their own only if every domain has the same ones.
     if len({frozenset(_labels(each)) for each in domains.values()}) > 1:
+        if any(each.diameter_in for each in everything):
+            notify("The domains differ in their sizes of fault, so all sizes count as one class.")
         domains = {
             name: [replace(r, diameter_in=None) for r in each] for name, each in domains.items()
         }

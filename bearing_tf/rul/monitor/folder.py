@@ -231,9 +231,10 @@ class FolderMonitor:
             return None
         folder, waited_s = timeline.folder_of(self.folder), now_s - self._last_row_s
         written = [_written(folder / name) for name in self._scanner.latest(timeline.REMEMBERED)]
-        step_s = self.monitor.step_s or float(np.diff(written).max(initial=0)) or _UNKNOWN_STEP_S
+        longest_s = float(np.diff([each for each in written if each]).max(initial=0))
+        step_s = self.monitor.step_s or longest_s or _UNKNOWN_STEP_S
         if waited_s > max(GAP * (step_s + self.poll_s), 0 if self.follow else _LEAST_SILENCE_S):
-            return f"no new file has come for {waited_s:,.0f} s: check the logger"
+            return f"no new snapshot has come for {waited_s:,.0f} s: check the logger"
         return None
 
     def _catch_up(self, listing: timeline.Listing) -> Iterator[list[Row]]:

@@ -4,7 +4,7 @@ import json
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, InitVar, asdict, dataclass, field
+from dataclasses import KW_ONLY, asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,9 +111,9 @@ class Monitor:
     accepted: Sequence[tuple[int, int]] = ()
     shaft_rpm: float | None = None
     orders: FaultOrders | None = None
-    model: InitVar[Any] = None
+    model: Any = None
 
-    def __post_init__(self, model: Any) -> None:
+    def __post_init__(self) -> None:
         rate_hz, interval_s = self.sample_rate_hz, self.interval_s
         if not (rate_hz > 0 and (interval_s is None or interval_s > 0)):
             raise ValueError(
@@ -123,8 +123,8 @@ class Monitor:
             raise ValueError("To name a fault, give both the speed and the bearing's geometry.")
         self.healthy = self.healthy and checked_period(self.healthy)
         self.accepted = list(map(checked_period, self.accepted))
-        self.orders, self._own_model = self.orders and FaultOrders(*self.orders), model is not None
-        self._metadata, self._detector, self._remaining = migration.open_model(model)
+        self.orders = self.orders and FaultOrders(*self.orders)
+        self._metadata, self._detector, self._remaining = migration.open_model(self.model)
         self._progress, self._decline = _Progress(), Decline()
         self._channels: list[Channel] = []
 
@@ -344,9 +344,11 @@ class Monitor:
 
     def dumps(self) -> str:
         """The monitor's whole memory as JSON. The model is not part of it."""
+        settings = {each.name: getattr(self, each.name) for each in fields(self)}
+        del settings["model"]
         parts = {"progress": asdict(self._progress), "channels": list(map(asdict, self._channels))}
-        state = {"format_version": STATE_FORMAT, "settings": asdict(self), **parts}
-        state |= {"decline": asdict(self._decline), "own_model": self._own_model}
+        state = {"format_version": STATE_FORMAT, "settings": settings, **parts}
+        state |= {"decline": asdict(self._decline), "own_model": self.model is not None}
         return json.dumps(state, default=lambda array: array.tolist())
 
     @classmethod
