@@ -68,7 +68,7 @@ def new_method(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def copy_layer(layer: keras.Layer, replacements: Copies | None = None) -> keras.Layer:
-    """An uncompiled copy of a layer or model, with its own weights of the same values.
+    """A copy of a layer or model, with its own weights of the same values and no optimiser state.
 
     Args:
         layer: If it is not built yet, the copy draws initial weights of its own.

@@ -34,7 +34,9 @@ def metadata_of(model: keras.Model, kind: str) -> dict[str, Any]:
             f"The model has format {layer.format_version}, but this bearing_tf reads up to "
             f"{FORMAT_VERSION}; upgrade bearing_tf."
         )
-    if not layer or layer.metadata["kind"] != kind:
+    if layer and layer.metadata["kind"] != kind:
+        raise ValueError(f"The model is a bearing_tf {layer.metadata['kind']}, and not a {kind}.")
+    if not layer:
         raise ValueError(
             f"The model {model.name!r} is not a bearing_tf {kind}. To train a network of your own, "
             "give it as `Settings(backbone=...)`."

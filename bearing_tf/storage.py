@@ -2,8 +2,10 @@
 
 import os
 import uuid
+import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -30,6 +32,16 @@ def cache_folder() -> Path:
     """The folder of what can be computed again: `BEARING_TF_CACHE`, or the system's."""
     named = os.environ.get("BEARING_TF_CACHE")
     return Path(named).expanduser() if named else platformdirs.user_cache_path("bearing_tf")
+
+
+def is_whole_zip(path: Path) -> bool:
+    """Whether it is there, and each of its members matches its checksum."""
+    with (
+        suppress(OSError, EOFError, zipfile.BadZipFile, zlib.error),
+        zipfile.ZipFile(path) as archive,
+    ):
+        return archive.testzip() is None
+    return False
 
 
 @contextmanager

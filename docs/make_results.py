@@ -392,21 +392,22 @@ def headlines():
             f"always answering 0.5: {life('monitor', 'constant'):.3f}",
         ),
         (
-            "[Which of ten faults](docs/results.md#five-networks-from-1-hp-to-2-hp) is it, after a "
+            "[Which of ten classes](docs/results.md#five-networks-from-1-hp-to-2-hp) is it, after a "
             "change of load? This is the second paper's task.",
             f"{raw('elastic-net-lstm'):.1%} right, from the raw signal",
             f"the paper reports 96.3%; a plain LSTM gets {raw('lstm'):.1%}",
         ),
         (
-            "Does that network name the fault in [a bearing that it never saw](docs/results.md#leakage)?",
+            "Does that network, reading spectra, name the fault in "
+            "[a bearing that it never saw](docs/results.md#leakage)?",
             f"no: {split('held-out bearing'):.0%} right, among three types of fault",
             f"on bearings that it was trained on: {split('split in time'):.0%}; guessing: 33%",
         ),
         (
             "Can it move to [another test rig](docs/results.md#between-rigs), with no labels from that rig?",
             f"{rigs('envelope'):.0%} of the recordings right, if it reads how often the impacts repeat, and "
-            f"{min(rigs('envelope', each) for each in RIGS):.0%} on the worst target. These three rigs "
-            "shaped the design, so expect worse on yours",
+            f"{min(rigs('envelope', each) for each in RIGS):.0%} on the worst target. The three rigs "
+            "of this test shaped the design, so expect worse on yours",
             f"if it reads spectra: {rigs('spectrum'):.0%}; always naming the commonest class: 43%",
         ),
         (

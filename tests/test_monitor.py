@@ -103,8 +103,9 @@ def test_a_lasting_step_up_is_watched_until_it_is_accepted(change):
     snapshots = altered(slice(63, None), change)
     said = reports(snapshots)
     assert {each.state for each in said[63:]} == {"watch"}
-    assert [said[at].evidence.rpartition("--accept ")[2] for at in (65, 82)] == [
-        "FIRST:LAST",
+    assert [said[at].evidence.partition("--accept ")[2] for at in (65, 67, 82)] == [
+        "",
+        "63:67",
         "63:82",
     ]
     assert said[-1].level_db == pytest.approx(said[65].level_db, abs=1)

@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 
 from bearing_tf.datasets import Rig, make_recording, make_run
 from bearing_tf.rul.monitor import FolderMonitor, Monitor, load_monitor_model
+from bearing_tf.rul.monitor.detector import SHIPPED
 from bearing_tf.signals import BEARINGS
 
 MODEL = load_monitor_model()
@@ -120,6 +121,7 @@ def test_a_model_of_your_own_machine_gives_seconds(command, tmp_path):
     runs = [tmp_path / f"run{seed}" for seed in range(3)]
     _, out, _ = command("train-monitor", *runs, *options, "--output", tmp_path / "own.keras")
     assert [row["onset_s"] for row in json.loads(out)] == [69 * 3600] * 3
+    assert b"optimizer" not in (tmp_path / "own.keras").read_bytes().partition(b"HDF")[0]
     _, out, _ = command("monitor", tmp_path / "run3", *options, "--model", tmp_path / "own.keras")
     row = json.loads(out)[80]
     assert row["rul_low_s"] < 14 * 3600 < row["rul_high_s"] < 60 * 3600
@@ -323,6 +325,29 @@ def test_the_command_does_not_start_keras_and_agrees_with_it(fresh_python, tmp_p
     assert not re.findall("'(keras|pandas|matplotlib|scipy.signal)'", modules)
 
 
+def test_the_growth_is_the_signals_own_when_a_period_is_accepted(command, tmp_path):
+    write(tmp_path / "run", [*HEALTHY[:25, :, 0], *2 * HEALTHY[25:70, :, 0]])
+    options = "--sample-rate", 25_600, "--interval", 3600, "--accept", "25:39"
+    growth = re.search(
+        r"healthy .* (\S+) dB a day", command("monitor", tmp_path / "run", *options)[1]
+    )
+    assert float(growth[1]) == pytest.approx(0, abs=0.2)
+
+
+def test_a_model_with_one_wrong_byte_or_of_another_kind_is_refused(command, tmp_path):
+    write(tmp_path / "run", HEALTHY[:2])
+    content = bytearray(SHIPPED.read_bytes())
+    content[content.index(MODEL.get_weights()[0].tobytes())] ^= 1
+    (tmp_path / "bit.keras").write_bytes(content)
+    other = Path(__file__).with_name("stored") / "classifier-2.keras"
+    for path, cause in (
+        (tmp_path / "bit.keras", "damaged"),
+        (other, "classifier, and not a monitor"),
+    ):
+        status, _, err = command("monitor", tmp_path / "run", *OPTIONS, "--model", path)
+        assert (status, path.name in err, cause in err) == (1, True, True)
+
+
 def test_a_period_can_be_accepted_on_a_stored_state(command, tmp_path):
     line = ("monitor", tmp_path / "run", *OPTIONS, "--state", tmp_path / "state")
     write(tmp_path / "run", [*HEALTHY[:30], *3 * HEALTHY[30:60]])
@@ -346,9 +371,10 @@ def test_the_summary_and_the_report_keep_the_channels_apart(command, tmp_path):
     out = command("monitor", tmp_path / "<b>", *OPTIONS[:4], "--report", tmp_path / "r.html")[1]
     assert re.search(r"healthy +2026-03-01 20:00 .* g RMS, \+[23]\.\d dB +\+2\.\d dB a day", out)
     assert re.search(r"pump.* degrading +2026-03-03 0[34]:00 .* m/s\S+ RMS", out)
+    assert "channel pump (m/s2): the network finds" in out
     assert out.count("remaining life is not estimated, because the model was trained") == 1
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "1 of 2 channel(s) under alarm" in page
+    assert "1 of 2 channels under alarm" in page
     assert page.count("<img") == 2
     assert "fan &lt;i&gt; (g)" in page
     assert "monitor: &lt;b&gt;" in page
@@ -360,7 +386,7 @@ def test_the_report_is_written_even_if_nobody_reads_the_output(tmp_path, options
     line = [sys.executable, "-m", "bearing_tf", "monitor", "run", *options, "--report", "r.html"]
     with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE) as running:
         running.stdout.close()
-    assert "0 of 2 channel(s) under alarm" in (tmp_path / "r.html").read_text("utf-8")
+    assert "0 of 2 channels under alarm" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def hours(start, count, form):

@@ -133,6 +133,17 @@ def test_an_alert_from_a_sensor_that_is_no_longer_measured_gives_its_date(comman
     assert "outer race (last measured on 5 Jan 2026)." in (tmp_path / "r.html").read_text("utf-8")
 
 
+def test_the_next_recording_is_the_baseline_if_the_earliest_cannot_be_read(command, tmp_path):
+    (tmp_path / "1.npy").touch()
+    np.save(tmp_path / "2.npy", signal("healthy"))
+    np.save(tmp_path / "3.npy", 2 * signal("healthy", seed=1))
+    lines = [f"{day}.npy,Pump,2026-01-0{day}" for day in (3, 1, 2)]
+    (tmp_path / "m.csv").write_text("\n".join(["file,machine,date", *lines]))
+    rows = json.loads(command("diagnose", "--manifest", tmp_path / "m.csv", *OPTIONS)[1])
+    assert rows[0]["baseline"].endswith("2.npy")
+    assert [row["floor_rise_db"] for row in rows] == [pytest.approx(6, abs=0.3), None, None]
+
+
 def test_forty_recordings_read_on_a_phone_and_print_with_their_names(command, tmp_path):
     sync_api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):

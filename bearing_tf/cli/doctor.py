@@ -8,9 +8,10 @@ import sys
 from argparse import Namespace
 from importlib import metadata
 
+from bearing_tf import __version__
 from bearing_tf.cli.common import Commands, add_command, show
 
-_PACKAGES = ("bearing-tf", "tensorflow", "keras", "numpy", "scipy", "scikit-learn", "ipywidgets")
+_PACKAGES = ("tensorflow", "keras", "numpy", "scipy", "scikit-learn", "ipywidgets")
 
 
 def register(commands: Commands) -> None:
@@ -20,6 +21,7 @@ def register(commands: Commands) -> None:
 def doctor(args: Namespace) -> int:
     """Print versions, devices and data, and say why TensorFlow or a GPU is not working."""
     found = {"python": f"{platform.python_version()} on {platform.system()} {platform.machine()}"}
+    found["bearing-tf"] = __version__
     found |= {name: _version(name) or "not installed" for name in _PACKAGES}
     probe = probe_device()
     if probe.returncode:

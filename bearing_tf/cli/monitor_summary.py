@@ -26,6 +26,9 @@ def sum_up(
     histories = history.channel_histories(reports)
     file = next((file for file, each in reversed(rows) if file and each.state != "no-data"), "")
     channels = _channels(args, file, monitor.sample_rate_hz, len(histories))
+    reports["evidence"] = reports.evidence.str.replace(
+        r"channel (\d+):", lambda found: f"channel {channels[int(found[1])][0]}:", regex=True
+    )
     life = history.remaining_life(rows[-1][1], monitor.why_not_estimated)
     if args.plot:
         names = [name.replace("$", r"\$") for name, _ in channels]
@@ -60,7 +63,7 @@ def _print(
 def _channels(
     args: Namespace, file: str, rate_hz: float, count: int
 ) -> list[tuple[str, str | None]]:
-    """Each one's name and unit. The name starts with the number that the evidence uses."""
+    """Each one's name, as `--columns` takes it, and its unit."""
     options = {"columns": args.columns, "sample_rate_hz": rate_hz, "unit": args.unit}
     try:
         found = (
@@ -72,10 +75,4 @@ def _channels(
     if len(found) != count:
         return [(str(at), None) for at in range(count)]
     is_pronostia = SNAPSHOT_NAME.fullmatch(file) and found[0].channel in CHANNELS
-    return [
-        (
-            str(at) if each.channel in (None, str(at)) else f"{at}: {printable(each.channel)}",
-            "g" if is_pronostia else each.unit,
-        )
-        for at, each in enumerate(found)
-    ]
+    return [(printable(each.channel or "0"), "g" if is_pronostia else each.unit) for each in found]

@@ -1,12 +1,11 @@
 """Write a model's `.keras` file, and open one safely."""
 
-import zipfile
 from pathlib import Path
 
 import keras
 
 from bearing_tf.metadata import metadata_of
-from bearing_tf.storage import PathLike, atomic_path
+from bearing_tf.storage import PathLike, atomic_path, is_whole_zip
 
 
 def load_model(path: PathLike, kind: str) -> keras.Model:
@@ -29,13 +28,13 @@ def load_model(path: PathLike, kind: str) -> keras.Model:
     """
     path = Path(path).expanduser()
     # Keras would take other suffixes for its legacy formats, which can run code.
-    if path.suffix != ".keras" or not zipfile.is_zipfile(path):
-        raise ValueError(f"{path} is missing, or is not a whole .keras file.")
+    if path.suffix != ".keras" or not is_whole_zip(path):  # Keras checks no checksum
+        raise ValueError(f"{path} is missing or damaged, or is not a .keras file.")
     try:
         model = keras.saving.load_model(path.absolute(), compile=False)
-    except (TypeError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        metadata_of(model, kind)
+    except (TypeError, KeyError, ValueError, OSError) as error:
         raise ValueError(f"{path} cannot be loaded: {str(error).splitlines()[0][:200]}") from None
-    metadata_of(model, kind)
     return model
 
 

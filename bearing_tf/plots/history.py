@@ -69,14 +69,16 @@ def summarise(history: pd.DataFrame, unit: str | None = None) -> Summary:
         levels.append(f"{last.rms:.3g} {unit} RMS")
     if pd.notna(last.level_db):
         levels.append(f"{last.level_db:+z.1f} dB")
-    trend = history.dropna(subset=["level_db", "time_s"]).tail(max(_TREND, len(lasting)))
+    trend = history.dropna(subset=["rms", "level_db", "time_s"]).tail(max(_TREND, len(lasting)))
     growth = _growth(trend) if levels and len(trend) >= _TREND / 4 else ""
     return Summary(state, when(lasting.iloc[0]), "".join(fault), ", ".join(levels), growth)
 
 
 def _growth(trend: pd.DataFrame) -> str:
     hours = (trend.time_s - trend.time_s.iloc[0]).to_numpy(float) / 3600
-    each_hour = np.polyfit(hours, trend.level_db, 1)[0]
+    each_hour = np.polyfit(hours, 20 * np.log10(trend.rms), 1)[
+        0
+    ]  # `level_db` moves with the baseline
     if hours[-1] < 1:  # a day's growth cannot be told from minutes
         return f"{each_hour:+z.1f} dB an hour"
     return f"{24 * each_hour:+z.1f} dB a day"

@@ -102,7 +102,7 @@ def severity(
 ) -> tuple[float | None, str | None, str]:
     """The velocity RMS, its zone for a key of `ZONE_LIMITS`, and why there is none, if not.
 
-    Zone A is as new, B may run for good, C for a limited time, and D does damage.
+    Zone A is as new, B is acceptable for long-term running, C for a limited time, and D does damage.
     """
     velocity = velocity_rms(recording)
     if not machine_class:

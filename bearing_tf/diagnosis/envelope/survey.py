@@ -48,7 +48,7 @@ def survey(entries: Sequence[Entry]) -> Iterator[Result]:
     """A result for each channel of each entry, in their order.
 
     An entry's baseline is the one that it names. Otherwise, if it has a date, it is the earliest
-    entry with the same `machine`, `bearing_id` and `columns`.
+    entry with the same `machine`, `bearing_id` and `columns` that can be judged, of the first three.
 
     Args:
         entries: Such as those of `read_manifest`.
@@ -107,6 +107,7 @@ class _History:
             if (date := entry.recorded_at()) and (entry.machine or entry.bearing_id):
                 dated[_sensor(entry)].setdefault(date, []).append(entry)
         self.earliest = {sensor: dates[min(dates)] for sensor, dates in dated.items()}
+        self.first_dates = {sensor: sorted(dates.items())[:3] for sensor, dates in dated.items()}
         self.last_date = {sensor: max(dates) for sensor, dates in dated.items()}
 
     def is_earliest(self, entry: Entry) -> bool:
@@ -141,7 +142,9 @@ class _History:
                 f"{first[0].file} and {first[-1].file} share the machine's earliest date. Name one as "
                 "the `baseline`, or give each sensor a `bearing_id` of its own"
             )
-        return first[:1]
+        # If that file cannot be judged, the next date's takes its place.
+        date, early = entry.recorded_at() or datetime.min, self.first_dates.get(_sensor(entry), [])
+        return first[:1] + [rows[0] for at, rows in early[1:] if at < date and len(rows) == 1]
 
 
 def _path(file: str) -> Path:

@@ -194,8 +194,8 @@ class Channel:
         parts = [doubt, fault * (fault != doubt), level]
         if sign == _FAR_STRONGER or not (self.alarm.raised or reading.faults or doubt == fault):
             first = max(self.changed_at, number - LEARNING + 1)
-            period = f"{first}:{number}" if number - first + 1 >= LEAST_PERIOD else "FIRST:LAST"
-            parts.append(f"if you know this to be healthy, give --accept {period}")
+            if number - first + 1 >= LEAST_PERIOD:
+                parts.append(f"if you know this to be healthy, give --accept {first}:{number}")
         return state, "; ".join(filter(None, parts))
 
     def _baseline_fault(self) -> str:

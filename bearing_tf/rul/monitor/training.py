@@ -7,7 +7,6 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from bearing_tf.copying import copy_layer
 from bearing_tf.fitting import fit
 from bearing_tf.layers import load_model
 from bearing_tf.metadata import Metadata
@@ -103,7 +102,9 @@ def train_monitor_model(lives: Sequence[Life], seed: int = 0) -> keras.Model:
         examples, labels = detector_examples(on, _STEPS * _BATCH // 2, rng)
         options = {"loss": "binary_crossentropy", "learning_rate": 5e-3, "steps_per_execution": 50}
         fit(network, encode(examples), 2, _STEPS // 2, y=labels, batch_size=_BATCH, **options)
-        return copy_layer(network)  # without the optimiser, which would triple the file's size
+        plain = build_classifier(SHAPE, {})  # with no optimiser, which would be saved too
+        plain.set_weights(network.get_weights())
+        return plain
 
     # The test is chosen on held-out lives, since the log odds on training lives are too large.
     networks, evidence = [train(lives)], []
