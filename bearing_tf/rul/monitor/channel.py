@@ -196,6 +196,8 @@ class Channel:
             first = max(self.changed_at, number - LEARNING + 1)
             if number - first + 1 >= LEAST_PERIOD:
                 parts.append(f"if you know this to be healthy, give --accept {first}:{number}")
+            else:
+                parts.append("if this lasts and is healthy, a later row names a period to --accept")
         return state, "; ".join(filter(None, parts))
 
     def _baseline_fault(self) -> str:
